@@ -1,0 +1,5 @@
+"""Find the graph behind a table of data by evolutionary search."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Tables: reading, typing, checking and simulating them."""

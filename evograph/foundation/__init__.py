@@ -1,0 +1,1 @@
+"""What every layer needs: errors, compilation, bit masks, randomness, safe writing."""

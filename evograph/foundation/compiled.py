@@ -1,0 +1,104 @@
+"""Decorators that compile the hot loops with Numba and keep its disk cache honest."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+from numba.extending import overload, register_jitable
+
+__all__ = ["COMPILATION", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Fused multiply-add is the only liberty taken: infinity marks an invalid model, so must survive.
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+# Counting references to arrays costs more than the work of a small function.
+_LEAN = {**_ARITHMETIC, "_nrt": False}
+
+
+def _digest_kernel_sources() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    kernels = b"".join(source for source in sources if b"foundation.compiled import" in source)
+    return hashlib.sha256(kernels).hexdigest()[:12]
+
+
+_DIGEST = _digest_kernel_sources()
+
+
+def _compile(function: Function, options: dict[str, Any]) -> Function:
+    # Numba checks only the caller's file for changes, but names its cache files after this.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(Function, njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:  # there is nowhere to write a cache
+        return cast(Function, njit(nogil=True, **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python or other kernels call, and that may allocate arrays."""
+    return _compile(function, {**_ARITHMETIC, "_nrt": True})
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile like `kernel`, for a function that works only in the arrays it is given."""
+    return _compile(function, _LEAN)
+
+
+def subroutine(function: Function) -> Function:
+    """Mark a function that only kernels call, and that allocates nothing."""
+    return cast(Function, register_jitable(**_LEAN)(function))
+
+
+def inline(function: Function) -> Function:
+    """Mark a `subroutine` small or hot enough to be copied into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_LEAN)(function))
+
+
+def dispatched(function: Function) -> Function:
+    """Let kernels call the method of this name on the named tuple that is their first argument.
+
+    The method is compiled as a `subroutine`. Where the tuple's class has no such method, the
+    decorated function's own body stands in.
+    """
+
+    def choose(*types: Any) -> Any:
+        return getattr(types[0].instance_class, function.__name__, function)
+
+    overload(function, jit_options=_LEAN, strict=False)(choose)
+    return function
+
+
+class _Compilation(event.Listener):  # type: ignore[misc]
+    """Announces the one-off compilation, and times it so that budgets can leave it out."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.cpu_seconds = 0.0
+        self._depth = 0
+        self._started = (0.0, 0.0)
+        self._announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        if self._depth == 0:
+            self._started = time.perf_counter(), time.process_time()
+        self._depth += 1
+        if not self._announced and compilation.data["dispatcher"].__module__.startswith("evograph"):
+            self._announced = True
+            logging.getLogger("evograph").warning(
+                "evograph is compiling for this kind of problem. Later runs will skip this."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.perf_counter() - self._started[0]
+            self.cpu_seconds += time.process_time() - self._started[1]
+
+
+COMPILATION = _Compilation()
+event.register("numba:compile", COMPILATION)

@@ -1,0 +1,1 @@
+"""Graphs over named nodes: patterns, distances, background knowledge and file formats."""

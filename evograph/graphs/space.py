@@ -1,0 +1,165 @@
+"""The set of graphs that a search may visit."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evograph.foundation.arrays import Ints, Masks
+from evograph.foundation.errors import EvographError, quote
+from evograph.foundation.masks import (
+    arcs_of,
+    empty_masks,
+    masks_from_arcs,
+    pack,
+    symmetrised,
+    unpack,
+)
+from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
+
+__all__ = ["Space"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Space:
+    """Numbered variables and the constraints on their graph. Genomes share one, never copied.
+
+    Attributes
+    ----------
+    names
+        The variables of the search: node ``i`` of every genome and mask is ``names[i]``.
+    columns
+        The nodes of a decoded graph: those variables and any set aside, in the table's order.
+    directed
+        Whether the graphs are DAGs.
+    allowed
+        Row ``v`` holds the nodes that may be parents, or neighbours, of ``v``.
+    required
+        The pairs that must be adjacent, in both rows. A required arrow is a required pair whose
+        other direction is not allowed.
+    max_parents
+        The most parents that a node of a DAG may have.
+    decomposable
+        Whether an undirected graph must be decomposable.
+    n_discrete
+        How many of the variables, counted from the first, are discrete.
+    """
+
+    names: tuple[Hashable, ...]
+    columns: tuple[Hashable, ...]
+    directed: bool
+    allowed: Masks
+    required: Masks
+    max_parents: int
+    decomposable: bool = False
+    n_discrete: int = 0
+
+    @classmethod
+    def unconstrained(
+        cls,
+        names: Sequence[Hashable],
+        *,
+        directed: bool,
+        columns: Sequence[Hashable] | None = None,
+        n_discrete: int = 0,
+    ) -> Space:
+        """Give the space of all DAGs, or all undirected graphs, over the names.
+
+        Examples
+        --------
+        >>> Space.unconstrained("abc", directed=True)
+        <Space: DAGs over 3 variables>
+        """
+        size = len(names)
+        return cls(
+            names=tuple(names),
+            columns=tuple(names if columns is None else columns),
+            directed=directed,
+            allowed=pack(~np.eye(size, dtype=np.bool_)),
+            required=empty_masks(size),
+            max_parents=max(size - 1, 0),
+            n_discrete=n_discrete,
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Space: {'DAGs' if self.directed else 'graphs'} over {len(self)} variables>"
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """The number of each variable, by name."""
+        return {name: node for node, name in enumerate(self.names)}
+
+    @cached_property
+    def feasible_order(self) -> Ints:
+        """An order of the nodes along which every required edge can point.
+
+        Taking off a node that can be last never harms the rest, so this fails only if no order
+        exists.
+        """
+        pending = self.required.any(axis=1)
+        order = np.flatnonzero(~pending).tolist()
+        if pending.any():
+            required, allowed = unpack(self.required), unpack(self.allowed)
+        while pending.any():
+            parents = required & pending
+            last = pending & ~(parents & ~allowed).any(axis=1)
+            last &= parents.sum(axis=1) <= self.max_parents
+            if not last.any():
+                raise EvographError(
+                    f"The required edges among {quote(self.names[i] for i in pending.nonzero()[0])}"
+                    " cannot all hold: they force a cycle, a forbidden edge or too many parents."
+                )
+            order += np.flatnonzero(last).tolist()
+            pending &= ~last
+        return np.array(order[::-1], np.int64)
+
+    def confined(self, edges: Masks) -> Space:
+        """Keep only the adjacencies of ``edges``, in either direction, and the required ones."""
+        return replace(self, allowed=self.allowed & (symmetrised(edges) | self.required))
+
+    def violation(self, masks: Masks) -> str | None:
+        """Name an edge or parent limit that the graph breaks, or give None."""
+        arrow = "->" if self.directed else "--"
+        if (forbidden := masks & ~self.allowed).any():
+            return "has the forbidden edge {0} {2} {1}".format(*self._named(forbidden)[0], arrow)
+        if self.required.any() and (missing := self.required & ~symmetrised(masks)).any():
+            return "lacks the required edge between {} and {}".format(*self._named(missing)[0])
+        if self.directed and self.max_parents < len(self) - 1:
+            sizes = np.bitwise_count(masks.view(np.uint64)).sum(axis=1)
+            if sizes.max() > self.max_parents:
+                return f"gives {self.names[sizes.argmax()]} more than {self.max_parents} parents"
+        return None
+
+    def decode(self, masks: Masks) -> Graph:
+        """Give the named graph that the masks describe."""
+        if self.directed:
+            return Graph(self.columns, directed=self._named(masks), kind="dag")
+        return Graph(self.columns, undirected=self._named(masks), kind="undirected")
+
+    def encode(self, graph: GraphLike) -> Masks:
+        """Undo `decode`. Variables that the graph leaves out are unconnected."""
+        graph = as_graph(graph)
+        graph.check_nodes(self.columns)
+        if graph.undirected if self.directed else graph.directed:
+            wanted = "a DAG" if self.directed else "an undirected graph"
+            raise EvographError(f"Expected {wanted}, but the graph's kind is {graph.kind!r}.")
+        edges = graph.directed + graph.undirected
+        if aside := {node for edge in edges for node in edge} - self.index.keys():
+            raise EvographError(f"No edge can touch a column that is set aside: {quote(aside)}.")
+        arcs = np.array([(self.index[a], self.index[b]) for a, b in edges], np.int64)
+        masks = masks_from_arcs(len(self), arcs)
+        return masks if self.directed else symmetrised(masks)
+
+    def allows(self, source: Hashable, target: Hashable) -> bool:
+        """Tell whether an edge may run from the one named variable to the other."""
+        parent = self.index[source]
+        return bool(self.allowed[self.index[target], parent >> 6] >> (parent & 63) & 1)
+
+    def _named(self, masks: Masks) -> list[Edge]:
+        return [(self.names[a], self.names[b]) for a, b in arcs_of(masks).tolist()]

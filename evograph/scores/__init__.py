@@ -1,0 +1,1 @@
+"""Scores of graphs against data, and fitted models."""

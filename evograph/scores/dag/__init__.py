@@ -1,0 +1,1 @@
+"""Scores of DAGs, which add up over the nodes."""

@@ -1,0 +1,102 @@
+"""What every score has in common. Lower is better."""
+
+from __future__ import annotations
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Masks
+from evograph.foundation.errors import check_number
+from evograph.graphs.space import Space
+
+__all__ = ["CRITERIA", "Evaluation", "Prices", "Score"]
+
+CRITERIA = ("ebic", "bic", "aic")
+"""The scores of the form -2 log-likelihood + penalty × complexity."""
+
+
+class Prices(NamedTuple):
+    """What each free parameter and each edge add to a score."""
+
+    parameter: float
+    edge: float
+
+
+class Evaluation(tuple[float]):
+    """DEAP's tuple of one fitness value, which also remembers the two terms behind it."""
+
+    fit: float
+    complexity: float
+
+
+class Score(ABC):
+    """A score of graphs on one data set: fit + penalty × complexity.
+
+    Parameters
+    ----------
+    dataset
+        The data.
+    family
+        The name of the family of distributions.
+    name
+        One of `CRITERIA`, or the name of a score that has no separate complexity term.
+    penalty
+        The factor on the whole complexity term.
+
+    Attributes
+    ----------
+    edge_cost
+        What an edge adds to the complexity beyond its parameters. Only ``"ebic"`` has one.
+    equivalent
+        Whether DAGs with the same pattern always score the same.
+    """
+
+    equivalent = True
+
+    def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
+        check_number("penalty", penalty)
+        self.dataset, self.family, self.name, self.penalty = dataset, family, name, float(penalty)
+        self.parameter_cost = {"aic": 2.0}.get(name, math.log(dataset.n) * self.penalised)
+        self.edge_cost = 2 * math.log(len(dataset.names) or 1) if name == "ebic" else 0.0
+
+    @property
+    def penalised(self) -> bool:
+        """Whether the score has a complexity term for a penalty to scale."""
+        return self.name in CRITERIA
+
+    @property
+    def prices(self) -> Prices:
+        """The costs of a parameter and of an edge, with the penalty applied."""
+        return Prices(self.penalty * self.parameter_cost, self.penalty * self.edge_cost)
+
+    @abstractmethod
+    def measure(self, masks: Masks) -> tuple[float, float, int]:
+        """Give a graph's fit (infinite if it has none), free parameters and number of edges."""
+
+    def restrict(self, space: Space) -> Space:
+        """Leave out of the space what the family cannot model."""
+        return space
+
+    def evaluate(self, masks: Masks) -> Evaluation:
+        """Score a graph. Without a complexity term, its edges stand in for the complexity."""
+        fit, n_params, n_edges = self.measure(masks)
+        complexity = self.parameter_cost * n_params + self.edge_cost * n_edges
+        evaluation = Evaluation((fit + self.penalty * complexity,))
+        evaluation.fit, evaluation.complexity = fit, complexity if self.penalised else n_edges
+        return evaluation
+
+    def repriced(self, *, penalty: float | None = None, edge_cost: float | None = None) -> Self:
+        """Give the same score at other prices, sharing the fits made so far."""
+        other = copy.copy(self)
+        other.penalty = self.penalty if penalty is None else float(penalty)
+        other.edge_cost = self.edge_cost if edge_cost is None else float(edge_cost)
+        return other
+
+    def __copy__(self) -> Self:
+        # Subclasses leave their caches out when pickled, but a copy should share them.
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__)
+        return other

@@ -1,0 +1,1 @@
+"""Compiled local improvement of a graph."""
