@@ -1,0 +1,1 @@
+"""Exact maximum-likelihood fits of undirected graphical models, and the scores built on them."""

@@ -1,0 +1,170 @@
+"""Closed-form fits of complete sets of variables."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.compiled import kernel
+from evograph.scores.undirected.parts import (
+    MOST_NUMBERS,
+    Factor,
+    NoFitError,
+    PartFit,
+    named,
+    split,
+    too_wide,
+)
+
+__all__ = [
+    "LEAST_VARIANCE",
+    "LOG_2_PI",
+    "cell_moments",
+    "count_cells",
+    "count_clique_parameters",
+    "fit_clique",
+    "margin",
+]
+
+LOG_2_PI = math.log(2 * math.pi)
+LEAST_VARIANCE = 1e-12
+"""A standardised residual variance below this is zero but for rounding."""
+
+
+def count_cells(dataset: Dataset, discrete: Sequence[int]) -> int:
+    """Count the cells of the table of some discrete variables."""
+    return math.prod([len(dataset.levels[node]) for node in discrete])
+
+
+def _cell_of_rows(dataset: Dataset, discrete: Sequence[int], *, dense: bool) -> tuple[Ints, int]:
+    """Number each row's cell. Unless ``dense``, a large table's empty cells get no number."""
+    cells, size = np.zeros(len(dataset.weights), np.int64), 1
+    for node in discrete:
+        cells *= len(dataset.levels[node])
+        cells += dataset.codes[node]
+        size *= len(dataset.levels[node])
+        if size > 4 * len(cells) and not dense:
+            occupied, cells = np.unique(cells, return_inverse=True)
+            size = len(occupied)
+    return cells, size
+
+
+def margin(dataset: Dataset, discrete: Sequence[int]) -> Floats:
+    """Give the share of the observations in each cell of a table."""
+    cells, size = _cell_of_rows(dataset, discrete, dense=True)
+    return np.bincount(cells, dataset.weights, size) / dataset.n
+
+
+@kernel
+def _sum_products(
+    cells: Ints, weights: Floats, values: Floats, chosen: Ints, moments: Floats
+) -> None:
+    point = np.ones(len(chosen) + 1)
+    for row in range(len(cells)):
+        for place in range(len(chosen)):
+            point[place + 1] = values[chosen[place], row]
+        for a in range(moments.shape[1]):
+            weighted, sums = weights[row] * point[a], moments[cells[row], a]
+            for b in range(len(point)):
+                sums[b] += weighted * point[b]
+
+
+def cell_moments(dataset: Dataset, nodes: int, *, shared: bool, dense: bool) -> Floats:
+    """Sum the products of (1, x) within each cell, over ``n``.
+
+    If the cells share a covariance matrix, only each cell's first row is needed, and given.
+    """
+    discrete, continuous = split(dataset, nodes)
+    width = len(continuous) + 1
+    depth = 1 if shared else width
+    cells, size = (None, count_cells(dataset, discrete))
+    if not dense or size * depth * width <= MOST_NUMBERS:
+        cells, size = _cell_of_rows(dataset, discrete, dense=dense)
+    if cells is None or size * depth * width > MOST_NUMBERS:
+        raise too_wide(dataset, nodes)
+    moments = np.zeros((size, depth, width))
+    _sum_products(cells, dataset.weights, dataset.values, np.array(continuous, np.int64), moments)
+    return moments / dataset.n
+
+
+def count_clique_parameters(dataset: Dataset, nodes: int, *, shared: bool) -> int:
+    """Count the free parameters of the saturated model of a set."""
+    discrete, continuous = split(dataset, nodes)
+    cells, size = count_cells(dataset, discrete), len(continuous)
+    return cells * (1 + size) - 1 + (1 if shared else cells) * size * (size + 1) // 2
+
+
+def _estimates(
+    dataset: Dataset, nodes: int, *, shared: bool, dense: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Give every cell's probability, and the means and covariances of the occupied ones."""
+    discrete, continuous = split(dataset, nodes)
+    correlation = dataset.correlation.take(continuous, 0).take(continuous, 1)
+    if not discrete:
+        return np.ones(1), np.zeros((1, len(continuous))), correlation[None]
+    moments = cell_moments(dataset, nodes, shared=shared, dense=dense)
+    shares = moments[:, 0, 0]
+    moments = moments[shares > 0]
+    means = moments[:, 0, 1:] / moments[:, 0, :1]
+    if shared:
+        return shares, means, (correlation - means.T @ moments[:, 0, 1:])[None]
+    return (
+        shares,
+        means,
+        moments[:, 1:, 1:] / moments[:, :1, :1] - means[:, None] * means[..., None],
+    )
+
+
+def fit_clique(dataset: Dataset, nodes: int, *, shared: bool) -> PartFit:
+    """Fit the saturated model of a set, with one covariance matrix or one for each cell."""
+    shares, _, covariances = _estimates(dataset, nodes, shared=shared, dense=False)
+    shares, size = shares[shares > 0], covariances.shape[1]
+    fit = -2 * float(shares @ np.log(shares))
+    if size:
+        spare = dataset.n - len(shares) if shared else round(dataset.n * shares.min()) - 1
+        log_determinants = _log_determinants(covariances) if spare >= size else None
+        if log_determinants is None:
+            raise _unbounded(dataset, nodes, shared=shared)
+        fit += size * (1 + LOG_2_PI) + (
+            log_determinants[0] if shared else shares @ log_determinants
+        )
+    return PartFit(
+        dataset.n * float(fit),
+        count_clique_parameters(dataset, nodes, shared=shared),
+        lambda: [_factor(dataset, nodes, shared=shared)],
+    )
+
+
+def _log_determinants(covariances: Floats) -> Floats | None:
+    try:
+        variances = np.linalg.cholesky(covariances).diagonal(0, 1, 2) ** 2
+    except np.linalg.LinAlgError:
+        return None
+    return np.log(variances).sum(axis=1) if variances.min() > LEAST_VARIANCE else None
+
+
+def _unbounded(dataset: Dataset, nodes: int, *, shared: bool) -> NoFitError:
+    discrete = nodes & (1 << dataset.n_discrete) - 1
+    cells = f" within {'the cells' if shared else 'a cell'} of {named(dataset, discrete)}"
+    return NoFitError(
+        f"The likelihood is unbounded: the scatter matrix of {named(dataset, nodes ^ discrete)}"
+        f"{cells if discrete else ''} is singular, from too few distinct rows. Remove an edge "
+        "among these variables."
+    )
+
+
+def _factor(dataset: Dataset, nodes: int, *, shared: bool) -> Factor:
+    shares, means, covariances = _estimates(dataset, nodes, shared=shared, dense=True)
+    occupied, size = shares > 0, means.shape[1]
+    inverses = np.asarray(np.linalg.inv(covariances), np.float64)
+    constant, linear = np.full(len(shares), -np.inf), np.full((len(shares), size), np.nan)
+    linear[occupied] = (inverses @ means[..., None])[..., 0]
+    exponents = (linear[occupied] * means).sum(axis=1) + np.linalg.slogdet(covariances)[1]
+    constant[occupied] = np.log(shares[occupied]) - exponents / 2
+    if shared:
+        return Factor(nodes, constant, linear, inverses)
+    precision = np.full((len(shares), size, size), np.nan)
+    precision[occupied] = inverses
+    return Factor(nodes, constant, linear, precision)

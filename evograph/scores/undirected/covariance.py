@@ -1,0 +1,141 @@
+"""Gaussian covariance selection.
+
+Each node in turn is regressed on its neighbours, which updates its row of the fitted covariance
+matrix (Hastie, Tibshirani and Friedman 2009, algorithm 17.1). That costs next to nothing on a
+sparse graph, but crawls on collinear data, where Newton's method takes over.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.foundation.arrays import Bools, Floats
+from evograph.foundation.compiled import kernel, subroutine
+from evograph.scores.undirected.cliques import LEAST_VARIANCE
+from evograph.scores.undirected.newton import Design, maximise, point_at
+from evograph.scores.undirected.parts import MOST_NUMBERS
+
+__all__ = ["Selection", "select_covariance"]
+
+
+class Selection(NamedTuple):
+    """A fitted covariance matrix and its inverse, which is zero off the graph."""
+
+    log_determinant: float
+    covariance: Floats
+    precision: Floats
+
+
+@subroutine
+def _solve(system: Floats, size: int, solution: Floats) -> float:
+    """Regress the last of ``size + 1`` variables on the rest, and give its residual variance."""
+    for k in range(size):
+        line = system[k]
+        if not line[k] > LEAST_VARIANCE:
+            return 0.0
+        inverse = line[k] = 1 / line[k]
+        for i in range(k + 1, size + 1):
+            weight, other = line[i] * inverse, system[i]
+            for j in range(i, size + 1):
+                other[np.uint64(j)] -= weight * line[np.uint64(j)]
+    for k in range(size - 1, -1, -1):
+        total = system[k, size]
+        for j in range(k + 1, size):
+            total -= system[k, np.uint64(j)] * solution[np.uint64(j)]
+        solution[k] = total * system[k, k]
+    return float(system[size, size])
+
+
+@kernel
+def _regress_in_turn(
+    covariance: Floats, adjacent: Bools, most_sweeps: int, tolerance: float
+) -> tuple[bool, Floats]:
+    """Turn the observed covariances into the fitted ones. Tell if they settled, and the inverse."""
+    size = len(covariance)
+    starts, neighbours = np.zeros(size + 1, np.int64), np.zeros(size * size + 1, np.uint32)
+    widest = 0
+    for node in range(size):
+        end = starts[node]
+        for other in range(size):
+            neighbours[end] = other
+            end += adjacent[node, other]
+        neighbours[end] = node
+        starts[node + 1], widest = end + 1, max(widest, end + 1 - starts[node])
+    system, row = np.zeros((widest, widest)), np.zeros(size)
+    slopes, inverse_variances = np.zeros(starts[size]), np.ones(size)
+    precision, settled = np.zeros((size, size)), False
+    for _ in range(most_sweeps):
+        change = 0.0
+        for node in range(size):
+            family, own = neighbours[starts[node] : starts[node + 1]], slopes[starts[node] :]
+            degree = len(family) - 1
+            for i in range(degree + 1):
+                for j in range(i, degree + 1):
+                    system[i, np.uint64(j)] = covariance[family[i], family[np.uint64(j)]]
+            variance = _solve(system, degree, own)
+            if not variance > LEAST_VARIANCE:
+                return False, precision
+            inverse_variances[node], own[degree] = 1 / variance, -1.0
+            for other in range(size):
+                row[other] = 0.0
+            for i in range(degree):
+                slope, source = own[i], covariance[family[i]]
+                for other in range(size):
+                    row[other] += slope * source[other]
+            line, moved = covariance[node], 0.0
+            for other in family:
+                row[other] = line[other]
+            for other in range(size):
+                moved += (row[other] - line[other]) ** 2 * inverse_variances[other]
+                line[other] = covariance[other, node] = row[other]
+            change += moved / variance
+        if change < tolerance:
+            settled = True
+            break
+    for node in range(size):
+        for place in range(starts[node], starts[node + 1]):
+            half = slopes[place] * inverse_variances[node] / 2
+            precision[node, neighbours[place]] -= half
+            precision[neighbours[place], node] -= half
+    return settled, precision
+
+
+def select_covariance(observed: Floats, adjacent: Bools, tolerance: float) -> Selection | None:
+    """Fit a graph to a correlation matrix, to within ``tolerance`` of the mean log-likelihood.
+
+    Gives None if the likelihood has no maximum that can be reached.
+    """
+    from scipy.linalg import lapack
+
+    size, covariance = len(observed), observed.copy()
+    n_free = size + int(np.count_nonzero(adjacent)) // 2
+    affordable = n_free**2 <= MOST_NUMBERS
+    most_sweeps = min(20 + n_free**3 // (100 * size**2), 2000)  # what a few Newton steps cost
+    settled, precision = _regress_in_turn(covariance, adjacent, most_sweeps, tolerance)
+    if settled:
+        factor, failed = lapack.dpotrf(covariance.T, clean=False)
+        if not failed and (roots := factor.diagonal()).min() > math.sqrt(LEAST_VARIANCE):
+            return Selection(2 * float(np.log(roots).sum()), covariance, precision)
+    return _finish_by_newton(observed, adjacent, precision, tolerance) if affordable else None
+
+
+def _finish_by_newton(
+    observed: Floats, adjacent: Bools, precision: Floats, tolerance: float
+) -> Selection | None:
+    size, unit = len(observed), np.eye(len(observed))
+    a, b = np.triu(adjacent + unit).nonzero()
+    statistics = np.column_stack([0 * a, a, b])
+    design = Design(np.ones((1, 1)), np.ones((1, 0)), statistics, observed[a, b], size)
+    base, halved = np.zeros(1), np.where(a == b, -0.5, -1.0)
+    diagonal, shrinkage = np.maximum(precision * unit, unit), 1e-6
+    while True:  # the regressions of an unfinished fit need not form a positive definite matrix
+        start = halved * ((1 - shrinkage) * precision + shrinkage * diagonal)[a, b]
+        if shrinkage == 1 or point_at(design, base, start).likelihood > -np.inf:
+            break
+        shrinkage = min(1, 10 * shrinkage)
+    point = maximise(design, base, start, tolerance)
+    if point is None:
+        return None
+    precision[a, b] = precision[b, a] = point.parameters / halved
+    return Selection(-2 * point.likelihood - size, point.covariances[0], precision)

@@ -1,0 +1,145 @@
+"""The score of undirected graphs, for each family of distributions."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Floats, Masks
+from evograph.foundation.errors import EvographError, check_choice, quote
+from evograph.graphs.chordal import Rows, components, members, peel, rows_of
+from evograph.scores.score import CRITERIA, Score
+from evograph.scores.undirected.cliques import fit_clique, margin
+from evograph.scores.undirected.cores import fit_core
+from evograph.scores.undirected.parts import NoFitError, PartFit
+
+__all__ = ["FAMILIES", "UndirectedScore", "undirected_score"]
+
+FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")
+
+_CACHE_BYTES = 1 << 26
+
+Value = TypeVar("Value")
+
+
+class _Cache(dict[Hashable, Value]):
+    """A dictionary that starts afresh when it is full, and is empty when unpickled."""
+
+    used = 0
+
+    def keep(self, key: Hashable, value: Value, size: int) -> Value:
+        self.used += size + 200
+        if self.used > _CACHE_BYTES:
+            self.clear()
+            self.used = size
+        self[key] = value
+        return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+class UndirectedScore(Score):
+    """A penalised likelihood of undirected graphs. `undirected_score` makes one.
+
+    A graph's fit is a sum over parts, each fitted once and always from the same start, so that no
+    score depends on which graphs came before.
+    """
+
+    def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
+        super().__init__(dataset, family, name, penalty)
+        self.shared = family != "heterogeneous"
+        self.units = 2 * dataset.n * float(np.log(dataset.scales).sum())
+        self._graphs: _Cache[tuple[float, float, int]] = _Cache()
+        self._parts: _Cache[tuple[float, int]] = _Cache()
+        self._margins: _Cache[Floats] = _Cache()
+
+    def measure(self, masks: Masks) -> tuple[float, float, int]:
+        """Give a graph's fit (infinite if it has none), free parameters and number of edges."""
+        key = masks.tobytes()
+        return self._graphs.get(key) or self._graphs.keep(key, self._add_parts(masks), len(key))
+
+    def _add_parts(self, masks: Masks) -> tuple[float, float, int]:
+        rows = rows_of(masks)
+        total, count, n_edges = self.units, 0, sum(map(int.bit_count, rows)) // 2
+        for sign, nodes, complete in self.parts(rows):
+            key = nodes if complete else tuple([rows[node] & nodes for node in members(nodes)])
+            known = self._parts.get(key)
+            if known is None:
+                try:
+                    known = self.fit_part(rows, nodes, complete=complete)[:2]
+                except NoFitError:
+                    known = math.inf, 0
+                size = (40 + len(rows) // 8) * (1 if complete else nodes.bit_count())
+                self._parts.keep(key, known, size)
+            if known[0] == math.inf:
+                return math.inf, n_edges, n_edges
+            total += sign * known[0]
+            count += sign * known[1]
+        return total, min(count, 1e300), n_edges
+
+    def parts(self, rows: Rows) -> Iterator[tuple[int, int, bool]]:
+        """Yield the sign, nodes and completeness of each marginal model that the fit adds up."""
+        steps, core = peel(rows, self.dataset.n_discrete)
+        for clique, separator in steps:
+            yield 1, clique, True
+            if separator:
+                yield -1, separator, True
+        for component in components(rows, core):
+            yield 1, component, False
+
+    def fit_part(self, rows: Rows, nodes: int, *, complete: bool) -> PartFit:
+        """Fit one of `parts`, or raise `NoFitError` with the reason."""
+        if complete:
+            return fit_clique(self.dataset, nodes, shared=self.shared)
+        return fit_core(self.dataset, rows, nodes, self._margin, shared=self.shared)
+
+    def _margin(self, nodes: int) -> Floats:
+        shares = self._margins.get(nodes)
+        if shares is None:
+            shares = margin(self.dataset, members(nodes))
+            self._margins.keep(nodes, shares, shares.nbytes)
+        return shares
+
+
+def undirected_score(
+    dataset: Dataset, *, score: str = "ebic", penalty: float = 1.0, family: str | None = None
+) -> UndirectedScore:
+    """Make the score of undirected graphs on a data set.
+
+    Parameters
+    ----------
+    dataset
+        The data.
+    score
+        ``"ebic"``, ``"bic"`` or ``"aic"``.
+    penalty
+        The factor on the complexity term.
+    family
+        ``"gaussian"``, ``"discrete"``, or for mixed data ``"homogeneous"`` (one covariance matrix)
+        or ``"heterogeneous"`` (one for each cell). None picks one of the first three.
+
+    Examples
+    --------
+    >>> table = eg.Dataset({"kind": list("aabbab"), "size": [1.2, 0.7, 3.1, 2.6, 1.1, 2.9]})
+    >>> undirected_score(table).family
+    'homogeneous'
+    """
+    check_choice("score for undirected graphs", score, CRITERIA)
+    discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
+    if family is None:
+        family = "gaussian" if not discrete else "homogeneous" if continuous else "discrete"
+    check_choice("family for undirected graphs", family, FAMILIES)
+    if family == "gaussian" and discrete:
+        raise EvographError(
+            f"The family 'gaussian' cannot model the discrete columns {quote(discrete)}. Choose "
+            "'homogeneous', or have numbers read as measurements with discrete=[]."
+        )
+    if family == "discrete" and continuous:
+        raise EvographError(
+            f"The family 'discrete' cannot model the continuous columns {quote(continuous)}. "
+            "Choose 'homogeneous', or list them under discrete=."
+        )
+    return UndirectedScore(dataset, family, score, penalty)

@@ -1,0 +1,217 @@
+"""Newton's method for the canonical parameters of a conditional Gaussian model.
+
+It reaches the fit of modified iterative proportional scaling in about ten steps, however
+collinear the measurements. A cell's point ``z`` is some leading indicators and then the continuous
+variables, and each statistic is ``gate × z[a] × z[b]``. A homogeneous model has its indicators in
+``z``, so that all cells form one group with one covariance matrix. A heterogeneous one has them as
+gates, and a group for each cell.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.compiled import kernel, subroutine
+from evograph.scores.undirected.cliques import LEAST_VARIANCE
+
+__all__ = ["Design", "Point", "maximise", "point_at"]
+
+_MOST_STEPS = 80
+
+
+class Design(NamedTuple):
+    """The statistics of a model, as rows (gate, a, b) with a <= b, and their observed means."""
+
+    gates: Floats
+    leading: Floats
+    statistics: Ints
+    observed: Floats
+    n_continuous: int
+
+
+class Point(NamedTuple):
+    """The distribution that some parameters give."""
+
+    likelihood: float
+    """The mean log-likelihood, but for constants. Minus infinity if there is no distribution."""
+    parameters: Floats
+    potentials: Floats
+    """Each cell's log weight once the continuous variables are integrated out."""
+    shares: Floats
+    means: Floats
+    covariances: Floats
+
+
+@subroutine
+def _invert(matrix: Floats, inverse: Floats) -> float:
+    """Invert by sweeping, and give the log determinant, or NaN unless positive definite."""
+    size, log_determinant = len(matrix), 0.0
+    for k in range(size):
+        pivot, line = matrix[k, k], matrix[k]
+        if not 0 < pivot < 1 / LEAST_VARIANCE:
+            return np.nan
+        log_determinant += math.log(pivot)
+        line[k] = 1.0
+        for j in range(size):
+            line[j] /= pivot
+        for i in range(size):
+            other = matrix[i]
+            weight = other[k]
+            if i != k and weight != 0:
+                other[k] = 0.0
+                for j in range(size):
+                    other[j] -= weight * line[j]
+    offset = len(inverse) - size
+    for i in range(size):
+        for j in range(size):
+            inverse[offset + i, offset + j] = (matrix[i, j] + matrix[j, i]) / 2
+    return log_determinant
+
+
+@kernel
+def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
+    """Give the distribution whose cells have the log weights ``base`` before the model's terms."""
+    (n_cells, lead), size = design.leading.shape, design.n_continuous
+    potentials, shares = np.zeros(n_cells), np.zeros(n_cells)
+    means = np.zeros((n_cells, lead + size))
+    covariances = np.zeros((len(design.gates), lead + size, lead + size))
+    precision, linear = np.zeros((size, size)), np.zeros(size)
+    log_determinant, top, ready = 0.0, -np.inf, -1
+    for cell in range(n_cells):
+        if base[cell] == -np.inf:
+            continue
+        group, mean, constant = min(cell, len(covariances) - 1), means[cell], 0.0
+        for a in range(lead):
+            mean[a] = design.leading[cell, a]
+        for a in range(size):
+            linear[a] = 0.0
+            for b in range(size * (group != ready)):
+                precision[a, b] = 0.0
+        for number in range(len(parameters)):
+            value = parameters[number] * design.gates[group, design.statistics[number, 0]]
+            a, b = design.statistics[number, 1], design.statistics[number, 2]
+            if b < lead:
+                constant += value * mean[a] * mean[b]
+            elif a < lead:
+                linear[b - lead] += value * mean[a]
+            elif group != ready:
+                precision[a - lead, b - lead] -= value
+                precision[b - lead, a - lead] -= value
+        if group != ready:
+            log_determinant, ready = _invert(precision, covariances[group]), group
+            if math.isnan(log_determinant):
+                return Point(-np.inf, parameters, potentials, shares, means, covariances)
+        for a in range(size):
+            if linear[a] != 0:
+                for b in range(lead, lead + size):
+                    mean[b] += linear[a] * covariances[group, lead + a, b]
+        for a in range(size):
+            constant += linear[a] * mean[lead + a] / 2
+        potentials[cell] = constant - log_determinant / 2
+        top = max(top, base[cell] + potentials[cell])
+    total, likelihood = 0.0, -top
+    for cell in range(n_cells):
+        shares[cell] = math.exp(base[cell] + potentials[cell] - top)
+        total += shares[cell]
+    for cell in range(n_cells):
+        shares[cell] /= total
+    for number in range(len(parameters)):
+        likelihood += parameters[number] * design.observed[number]
+    return Point(likelihood - math.log(total), parameters, potentials, shares, means, covariances)
+
+
+@kernel
+def _derivatives(design: Design, point: Point) -> tuple[Floats, Floats, Floats]:
+    """Give the gradient, and the statistics' covariance within cells and spread between them."""
+    statistics, count = design.statistics, len(design.statistics)
+    (n_cells, lead), width = design.leading.shape, point.means.shape[1]
+    expected, spread = np.zeros(count), np.zeros((n_cells, count))
+    within, products = np.zeros((count, count)), np.zeros((width, width))
+    active, weight = np.zeros((3, count), np.int64), 0.0
+    for cell in range(n_cells):
+        group = min(cell, len(design.gates) - 1)
+        share, mean, covariance = point.shares[cell], point.means[cell], point.covariances[group]
+        gates, n_active = design.gates[group], 0
+        weight += share
+        for a in range(width):
+            for b in range(width):
+                products[a, b] += share * mean[a] * mean[b]
+        for s in range(count):
+            a, b = statistics[s, 1], statistics[s, 2]
+            if gates[statistics[s, 0]]:
+                spread[cell, s] = covariance[a, b] + mean[a] * mean[b]
+                expected[s] += share * spread[cell, s]
+                active[0, n_active], active[1, n_active], active[2, n_active] = s, a, b
+                n_active += b >= lead
+        if weight > 0 and (len(design.gates) > 1 or cell == n_cells - 1):
+            _add_within(active, n_active, weight, covariance, products, within)
+            weight = 0.0
+            for a in range(width):
+                for b in range(width):
+                    products[a, b] = 0.0
+    for cell in range(n_cells):
+        root = math.sqrt(point.shares[cell])
+        for s in range(count):
+            spread[cell, s] = root * (spread[cell, s] - expected[s])
+    for s in range(count):
+        expected[s] = design.observed[s] - expected[s]
+    return expected, within, spread
+
+
+@subroutine
+def _add_within(
+    active: Ints, n_active: int, weight: float, covariance: Floats, products: Floats, within: Floats
+) -> None:
+    """Add one group's covariances of products, by Isserlis' theorem, to the lower triangle."""
+    for i in range(n_active):
+        line = within[active[0, i]]
+        with_a, with_b = covariance[active[1, i]], covariance[active[2, i]]
+        times_a, times_b = products[active[1, i]], products[active[2, i]]
+        for j in range(i + 1):
+            c, d = np.uint64(active[1, j]), np.uint64(active[2, j])
+            line[np.uint64(active[0, j])] += (
+                with_a[c] * (weight * with_b[d] + times_b[d])
+                + with_a[d] * (weight * with_b[c] + times_b[c])
+                + with_b[d] * times_a[c]
+                + with_b[c] * times_a[d]
+            )
+
+
+def _newton_step(design: Design, point: Point) -> tuple[Floats, float]:
+    """Give the step, and about the likelihood that is still to gain."""
+    from scipy.linalg import blas, lapack
+
+    gradient, within, spread = _derivatives(design, point)
+    information = blas.dsyrk(1.0, spread.T, 1.0, within.T, overwrite_c=True)
+    diagonal = information.T.ravel()[:: len(gradient) + 1]
+    ridge = 1e-14  # empty cells leave some parameters without information
+    while ridge < 1:
+        diagonal += ridge * (diagonal + 1e-9)
+        _, step, failed = lapack.dposv(information, gradient)
+        if not failed:
+            return step, float(step @ gradient) / 2
+        ridge *= 30
+    return gradient, math.nan
+
+
+def maximise(design: Design, base: Floats, start: Floats, tolerance: float) -> Point | None:
+    """Climb until less than ``tolerance`` is left to gain. None if the steps never settle."""
+    point = point_at(design, base, start)
+    for _ in range(_MOST_STEPS):
+        step, left = _newton_step(design, point)
+        if left < tolerance:
+            return point
+        # Near the top, rounding in the likelihood is larger than what a step gains.
+        floor = point.likelihood - 1e-14 * float(np.abs(point.parameters).sum())
+        length = 1.0
+        while not (
+            (trial := point_at(design, base, point.parameters + length * step)).likelihood
+            > floor + 0.2 * length * left
+        ):
+            length /= 2
+            if length < 1e-9:
+                return None
+        point = trial
+    return None
