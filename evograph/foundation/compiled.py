@@ -11,14 +11,15 @@ from numba import njit
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-__all__ = ["COMPILATION", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
+__all__ = ["COMPILATION", "LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fused multiply-add is the only liberty taken: infinity marks an invalid model, so must survive.
-_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}}
+# Inlining is refused outright because a function would otherwise inherit it from its caller.
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": False}
 # Counting references to arrays costs more than the work of a small function.
-_LEAN = {**_ARITHMETIC, "_nrt": False}
+LEAN = {**_ARITHMETIC, "_nrt": False}
 
 
 def _digest_kernel_sources() -> str:
@@ -33,10 +34,11 @@ _DIGEST = _digest_kernel_sources()
 def _compile(function: Function, options: dict[str, Any]) -> Function:
     # Numba checks only the caller's file for changes, but names its cache files after this.
     function.__qualname__ += f"_{_DIGEST}"
+    options = options | {"nogil": True, "no_cfunc_wrapper": True}
     try:
-        return cast(Function, njit(cache=True, nogil=True, **options)(function))
+        return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # there is nowhere to write a cache
-        return cast(Function, njit(nogil=True, **options)(function))
+        return cast(Function, njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -46,17 +48,17 @@ def kernel(function: Function) -> Function:
 
 def lean_kernel(function: Function) -> Function:
     """Compile like `kernel`, for a function that works only in the arrays it is given."""
-    return _compile(function, _LEAN)
+    return _compile(function, LEAN)
 
 
 def subroutine(function: Function) -> Function:
     """Mark a function that only kernels call, and that allocates nothing."""
-    return cast(Function, register_jitable(**_LEAN)(function))
+    return cast(Function, register_jitable(**LEAN)(function))
 
 
 def inline(function: Function) -> Function:
     """Mark a `subroutine` small or hot enough to be copied into its callers."""
-    return cast(Function, register_jitable(forceinline=True, **_LEAN)(function))
+    return cast(Function, register_jitable(**LEAN | {"forceinline": True})(function))
 
 
 def dispatched(function: Function) -> Function:
@@ -69,7 +71,7 @@ def dispatched(function: Function) -> Function:
     def choose(*types: Any) -> Any:
         return getattr(types[0].instance_class, function.__name__, function)
 
-    overload(function, jit_options=_LEAN, strict=False)(choose)
+    overload(function, jit_options=LEAN, strict=False)(choose)
     return function
 
 

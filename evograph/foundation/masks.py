@@ -10,6 +10,7 @@ __all__ = [
     "empty_masks",
     "masks_from_arcs",
     "pack",
+    "row_sizes",
     "symmetrised",
     "unpack",
 ]
@@ -53,6 +54,12 @@ def symmetrised(masks: Masks) -> Masks:
     return masks | masks_from_arcs(len(masks), arcs_of(masks)[:, ::-1])
 
 
+def row_sizes(masks: Masks) -> Ints:
+    """Count each node's parents, or neighbours."""
+    sizes: Ints = np.bitwise_count(masks.view(np.uint64)).sum(axis=1, dtype=np.int64)
+    return sizes
+
+
 def count_arcs(masks: Masks) -> int:
     """Count the set bits. An undirected edge counts twice."""
-    return int(np.bitwise_count(masks.view(np.uint64)).sum())
+    return int(row_sizes(masks).sum())

@@ -46,7 +46,7 @@ def stream_from(rng: Rng) -> Stream:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed the `random` module, which DEAP's stock operators use, and restore it afterwards.
+    """Seed the global generators, which DEAP's stock operators use, and restore them after.
 
     Parameters
     ----------
@@ -62,12 +62,14 @@ def seeded(seed: int) -> Iterator[None]:
     ...     random.random() == first
     True
     """
-    state = random.getstate()
-    random.seed(seed)
+    state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(int(seed))
+    np.random.seed(seed % (1 << 32))  # noqa: NPY002
     try:
         yield
     finally:
         random.setstate(state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 @inline

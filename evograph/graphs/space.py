@@ -15,6 +15,7 @@ from evograph.foundation.masks import (
     empty_masks,
     masks_from_arcs,
     pack,
+    row_sizes,
     symmetrised,
     unpack,
 )
@@ -87,13 +88,32 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
+    def __str__(self) -> str:
+        return f"{'DAGs' if self.directed else 'graphs'} over {len(self)} variables"
+
     def __repr__(self) -> str:
-        return f"<Space: {'DAGs' if self.directed else 'graphs'} over {len(self)} variables>"
+        return f"<Space: {self}>"
 
     @cached_property
     def index(self) -> dict[Hashable, int]:
         """The number of each variable, by name."""
         return {name: node for node, name in enumerate(self.names)}
+
+    @cached_property
+    def has_required(self) -> bool:
+        """Whether any pair must be adjacent."""
+        return bool(self.required.any())
+
+    @cached_property
+    def required_arrows(self) -> Masks:
+        """The required edges that may point one way only, as each node's parents."""
+        return self.required & ~pack(unpack(self.allowed).T)
+
+    @cached_property
+    def open_pairs(self) -> Ints:
+        """The pairs, lower node first, that may be adjacent but need not be."""
+        allowed = unpack(self.allowed & ~self.required)
+        return np.argwhere(np.triu(allowed | allowed.T))
 
     @cached_property
     def feasible_order(self) -> Ints:
@@ -128,10 +148,10 @@ class Space:
         arrow = "->" if self.directed else "--"
         if (forbidden := masks & ~self.allowed).any():
             return "has the forbidden edge {0} {2} {1}".format(*self._named(forbidden)[0], arrow)
-        if self.required.any() and (missing := self.required & ~symmetrised(masks)).any():
+        if self.has_required and (missing := self.required & ~symmetrised(masks)).any():
             return "lacks the required edge between {} and {}".format(*self._named(missing)[0])
         if self.directed and self.max_parents < len(self) - 1:
-            sizes = np.bitwise_count(masks.view(np.uint64)).sum(axis=1)
+            sizes = row_sizes(masks)
             if sizes.max() > self.max_parents:
                 return f"gives {self.names[sizes.argmax()]} more than {self.max_parents} parents"
         return None

@@ -72,6 +72,11 @@ class Score(ABC):
         """The costs of a parameter and of an edge, with the penalty applied."""
         return Prices(self.penalty * self.parameter_cost, self.penalty * self.edge_cost)
 
+    @property
+    def tolerance(self) -> float:
+        """The difference below which two scores are tied, as those of equivalent DAGs must be."""
+        return 1e-6 + 1e-10 * self.dataset.n
+
     @abstractmethod
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a graph's fit (infinite if it has none), free parameters and number of edges."""

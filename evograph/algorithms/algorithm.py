@@ -1,0 +1,49 @@
+"""What an algorithm is: a first population and a step, for the one loop to run."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from deap import base
+
+from evograph.algorithms.result import Result
+from evograph.algorithms.run import Run
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.search.budget import Stop
+
+__all__ = ["Algorithm"]
+
+
+class Algorithm(ABC):
+    """The base of all algorithms, which are frozen dataclasses of their settings.
+
+    Whatever must last from one generation to the next, beyond the population, goes into
+    ``run.state``, and what the result should show into ``run.details``. Both hold only what a
+    file can: numbers, text, lists, dicts with text keys, arrays and individuals.
+    """
+
+    improves: ClassVar[bool] = False
+    """Whether `learn_dag` and `learn_undirected` give it a toolbox with ``improve``."""
+
+    @abstractmethod
+    def initialise(self, run: Run) -> list[Genome]:
+        """Make and evaluate the first population."""
+
+    @abstractmethod
+    def advance(self, run: Run) -> list[Genome]:
+        """Make and evaluate the population that follows ``run.population``."""
+
+    def default_stop(self, problem: Problem) -> Stop:
+        """Give the limits for a run that names none. Without any, end by ``run.end(reason)``."""
+        return Stop()
+
+    def run(self, toolbox: base.Toolbox, **options: Any) -> Result:
+        """Run to the end on a toolbox. The options are those of `Run`.
+
+        Examples
+        --------
+        >>> toolbox = eg.dag_toolbox(eg.example())
+        >>> eg.Memetic().run(toolbox, seed=1, stop=eg.Stop(generations=3)).stop_reason
+        'generations'
+        """
+        return Run(self, toolbox, **options).finish()

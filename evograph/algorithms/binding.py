@@ -1,0 +1,96 @@
+"""Handing operators what they ask for by name: ``rng``, ``problem``, ``budget``, ``toolbox``."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from deap import base
+
+from evograph.foundation.errors import EvographError
+from evograph.genomes.choice import OneOf
+from evograph.genomes.problem import Problem
+
+__all__ = ["bind", "innermost", "is_built_in", "problem_of", "rebound", "slots_of"]
+
+
+def slots_of(toolbox: base.Toolbox) -> dict[str, Callable[..., Any]]:
+    """Give a toolbox's operators by slot."""
+    return {name: value for name, value in vars(toolbox).items() if callable(value)}
+
+
+def problem_of(toolbox: base.Toolbox) -> Problem:
+    """Find the problem that a toolbox was made for."""
+    keywords = (getattr(slot, "keywords", {}) for slot in slots_of(toolbox).values())
+    for candidate in (getattr(toolbox, "problem", None), *(k.get("problem") for k in keywords)):
+        if isinstance(candidate, Problem):
+            return candidate
+    raise EvographError(
+        "The toolbox has no problem. Make it with eg.dag_toolbox or eg.undirected_toolbox, or "
+        'call toolbox.register("evaluate", eg.evaluate, problem=eg.dag_problem(data)).'
+    )
+
+
+def innermost(operator: Callable[..., Any]) -> Callable[..., Any]:
+    """Give the function beneath any partial applications."""
+    while isinstance(operator, functools.partial):
+        operator = operator.func
+    return operator
+
+
+def is_built_in(operator: Callable[..., Any]) -> bool:
+    """Tell whether an operator is this package's own, so keeps genomes valid and uses ``rng``."""
+    function = innermost(operator)
+    if isinstance(function, OneOf):
+        return all(map(is_built_in, function.weights))
+    return str(getattr(function, "__module__", "")).startswith("evograph.")
+
+
+@functools.lru_cache(maxsize=256)
+def _parameters(function: Callable[..., Any]) -> frozenset[str]:
+    try:
+        return frozenset(inspect.signature(function).parameters)
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return frozenset()
+
+
+def bind(operator: Callable[..., Any], context: dict[str, Any]) -> Callable[..., Any]:
+    """Give the operator each item of the context that it has a parameter for."""
+    function = operator
+    arguments: tuple[Any, ...] = ()
+    options: dict[str, Any] = {}
+    while isinstance(function, functools.partial):
+        arguments, options = function.args + arguments, function.keywords | options
+        function = function.func
+    if isinstance(function, OneOf):
+        return OneOf(
+            {
+                bind(functools.partial(choice, *arguments, **options), context): weight
+                for choice, weight in function.weights.items()
+            }
+        )
+    # DEAP's idiom for a population holds the individual's operator as an argument.
+    arguments = tuple(
+        bind(a, context) if isinstance(a, functools.partial) else a for a in arguments
+    )
+    # A user's callable object may not be hashable, and should not be kept alive by a cache.
+    wanted = (_parameters if is_built_in(function) else _parameters.__wrapped__)(function)
+    options |= {name: value for name, value in context.items() if name in wanted or name in options}
+    return functools.partial(function, *arguments, **options)
+
+
+def rebound(toolbox: base.Toolbox, problem: Problem, **context: Any) -> base.Toolbox:
+    """Copy a toolbox for another problem, keeping whatever operators the user registered.
+
+    Examples
+    --------
+    >>> toolbox = eg.dag_toolbox(eg.example())
+    >>> rebound(toolbox, toolbox.problem.with_penalty(3)).problem.score.penalty
+    3.0
+    """
+    other = object.__new__(base.Toolbox)
+    context |= {"problem": problem, "toolbox": other}
+    for name, operator in slots_of(toolbox).items():
+        setattr(other, name, operator if name in ("clone", "map") else bind(operator, context))
+    other.problem = problem
+    return other

@@ -1,0 +1,74 @@
+"""The default algorithm: a small population of distinct local optima."""
+
+from dataclasses import dataclass
+
+from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.run import Run
+from evograph.foundation.errors import check_count, check_number
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.search.budget import Stop
+
+__all__ = ["Memetic"]
+
+
+@dataclass(frozen=True)
+class Memetic(Algorithm):
+    """A steady-state genetic algorithm that improves every offspring by local search.
+
+    Each generation makes one child. The population starts with one individual and grows, so
+    the first answer comes after a single descent.
+
+    Parameters
+    ----------
+    population
+        The most individuals to keep, all with different scores.
+    crossover
+        The chance that a child comes from ``mate`` and not from ``mutate``.
+    immigration
+        The chance that a child is a new ``individual`` instead.
+
+    Examples
+    --------
+    >>> eg.learn_dag(eg.example(), algorithm=eg.Memetic(population=4)).stop_reason
+    'stall'
+    """
+
+    population: int = 6
+    crossover: float = 0.5
+    immigration: float = 0.1
+
+    improves = True
+
+    def __post_init__(self) -> None:
+        check_count("population", self.population, 1)
+        check_number("crossover", self.crossover, 0, 1)
+        check_number("immigration", self.immigration, 0, 1)
+
+    def default_stop(self, problem: Problem) -> Stop:
+        """Stop on a stall."""
+        return Stop(stall=30)
+
+    def initialise(self, run: Run) -> list[Genome]:
+        """Improve the starting graphs, or else one new individual."""
+        founders = run.newcomers(max(1, len(run.start)))
+        return self._survivors(run, [run.evaluate(run.improve(founder)) for founder in founders])
+
+    def advance(self, run: Run) -> list[Genome]:
+        """Breed and improve one child, which stays if it is new and good enough."""
+        if run.rng.random() < self.immigration:
+            (child,) = run.newcomers(1)
+        elif len(run.population) > 1 and run.rng.random() < self.crossover:
+            child = run.mate(*run.parents(2))[0]
+        else:
+            child = run.mutate(*run.parents(1))
+        return self._survivors(run, [run.evaluate(run.improve(child)), *run.population])
+
+    def _survivors(self, run: Run, candidates: list[Genome]) -> list[Genome]:
+        """Keep the best with distinct scores. The newest wins a tie, so the search can drift."""
+        distinct: list[Genome] = []
+        for candidate in candidates:
+            merit = candidate.fitness.wvalues[0]
+            if all(abs(merit - other.fitness.wvalues[0]) > run.tolerance for other in distinct):
+                distinct.append(candidate)
+        return sorted(distinct, key=lambda member: -member.fitness.wvalues[0])[: self.population]

@@ -1,0 +1,1 @@
+"""Genomes as DEAP individuals, their operators, and the toolboxes that hold them."""

@@ -1,0 +1,236 @@
+"""Initialisers, crossovers, mutations and local improvement for `Ordering`.
+
+All follow DEAP's contract: change the individuals in place and return them in a tuple.
+"""
+
+import math
+
+import numpy as np
+from deap import base
+
+from evograph.foundation.arrays import Bools, Ints
+from evograph.foundation.errors import EvographError
+from evograph.foundation.masks import pack
+from evograph.foundation.randomness import Rng, generator_from, stream_from
+from evograph.genomes.choice import OneOf
+from evograph.genomes.genome import Genome
+from evograph.genomes.ordering import Ordering
+from evograph.genomes.problem import Problem
+from evograph.scores.dag.score import DagScore
+from evograph.search.budget import Budget
+from evograph.search.descent import OrderSearch
+from evograph.search.recombination import take_better_groups
+
+__all__ = [
+    "additive_score",
+    "equip",
+    "improve_by_reinsertion",
+    "mate_best_parents",
+    "mate_order",
+    "mate_positions",
+    "mate_skeleton_neighbourhood",
+    "mate_skeleton_uniform",
+    "mutate_flip",
+    "mutate_insert",
+    "mutate_shake",
+    "mutate_swap",
+    "promising_ordering",
+    "random_ordering",
+]
+
+
+def additive_score(problem: Problem) -> DagScore:
+    """Give the problem's score, or refuse one that does not add up over the nodes of a DAG."""
+    if not isinstance(problem.score, DagScore):
+        raise EvographError(
+            "This needs a DAG score that adds up over the nodes: a built-in one, or an object "
+            'with a method local_score(node, parents). For any other, use algorithm="elitist".'
+        )
+    return problem.score
+
+
+def _repaired(*individuals: Ordering) -> tuple[Ordering, ...]:
+    for individual in individuals:
+        individual.repair()
+    return individuals
+
+
+def _symmetric(chosen: Bools) -> Bools:
+    upper = np.triu(chosen, 1)
+    return upper | upper.T
+
+
+def random_ordering(
+    *, problem: Problem, kind: type[Ordering] = Ordering, degree: float = 2.0, rng: Rng = None
+) -> Ordering:
+    """Draw a random order, and a skeleton with about ``degree`` edges at each node."""
+    rng, size = generator_from(rng), len(problem.space)
+    individual = kind(rng.permutation(size).tobytes(), problem.space)
+    individual.skeleton = pack(_symmetric(rng.random((size, size)) * (size - 1) < degree))
+    return _repaired(individual)[0]
+
+
+def promising_ordering(
+    *, problem: Problem, kind: type[Ordering] = Ordering, rng: Rng = None
+) -> Ordering:
+    """Start without edges from an order that the score suggests, or else a random one."""
+    order = generator_from(rng).permutation(len(problem.space))
+    suggested = additive_score(problem).promising_order(order[0]) if len(order) else None
+    return _repaired(kind((order if suggested is None else suggested).tobytes(), problem.space))[0]
+
+
+def _keep_and_fill(first: Ordering, second: Ordering, kept: Bools) -> tuple[Ordering, ...]:
+    orders = first.order.copy(), second.order.copy()
+    for child, own, other in ((first, *orders), (second, *orders[::-1])):
+        moving = np.ones(len(own), np.bool_)
+        moving[own[kept]] = False
+        child.order[~kept] = other[moving[other]]
+    return _repaired(first, second)
+
+
+def mate_order(first: Ordering, second: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Keep a stretch of each order, and put the other nodes in the partner's order (OX)."""
+    start, stop = sorted((generator_from(rng).random(2) * (len(first) + 1)).astype(int))
+    kept = np.zeros(len(first), np.bool_)
+    kept[start:stop] = True
+    return _keep_and_fill(first, second, kept)
+
+
+def mate_positions(first: Ordering, second: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Keep a random half of the places, and put the other nodes in the partner's order (POS)."""
+    return _keep_and_fill(first, second, generator_from(rng).random(len(first)) < 0.5)
+
+
+def _trade_edges(first: Ordering, second: Ordering, pairs: Bools) -> tuple[Ordering, ...]:
+    differences = (first.skeleton ^ second.skeleton) & pack(pairs)
+    first.skeleton ^= differences
+    second.skeleton ^= differences
+    return _repaired(first, second)
+
+
+def mate_skeleton_uniform(
+    first: Ordering, second: Ordering, *, rng: Rng = None
+) -> tuple[Ordering, ...]:
+    """Trade each pair's adjacency with probability one half."""
+    coins = generator_from(rng).integers(2, size=(len(first), len(first)), dtype=np.bool_)
+    return _trade_edges(first, second, _symmetric(coins))
+
+
+def mate_skeleton_neighbourhood(
+    first: Ordering, second: Ordering, *, share: float = 0.3, rng: Rng = None
+) -> tuple[Ordering, ...]:
+    """Trade all the adjacencies of a random ``share`` of the nodes."""
+    chosen = generator_from(rng).random(len(first)) < share
+    return _trade_edges(first, second, chosen | chosen[:, None])
+
+
+def mate_best_parents(
+    first: Ordering, second: Ordering, *, problem: Problem, rng: Rng = None
+) -> tuple[Ordering, ...]:
+    """Give each DAG the partner's parent sets wherever they score better and make no cycle.
+
+    Nodes joined by edges that the two direct oppositely change together. Where this gives the
+    first child nothing new, the pair goes through `mate_order` instead.
+    """
+    score, dags = additive_score(problem), (first.masks(), second.masks())
+    with np.errstate(invalid="ignore"):  # a node may be unfit in both
+        savings = score.local_scores(dags[0]) - score.local_scores(dags[1])
+    child, taken = take_better_groups(dags[0], dags[1], savings, first.order)
+    if not taken or savings[(child != dags[1]).any(axis=1)].sum() > -score.tolerance:
+        return mate_order(first, second, rng=rng)
+    first.assign(child, first.order)
+    second.assign(take_better_groups(dags[1], dags[0], -savings, second.order)[0], second.order)
+    return first, second
+
+
+def _draw_places(individual: Ordering, count: int, rng: Rng) -> list[list[int]]:
+    places: Ints = (generator_from(rng).random((count, 2)) * len(individual)).astype(np.int64)
+    return places.tolist() if len(individual) else []
+
+
+def mutate_swap(individual: Ordering, *, swaps: int = 1, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Let two random nodes change places, ``swaps`` times."""
+    for a, b in _draw_places(individual, swaps, rng):
+        individual[a], individual[b] = individual[b], individual[a]
+    return _repaired(individual)
+
+
+def mutate_insert(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Move a random node to a random place."""
+    for origin, place in _draw_places(individual, 1, rng):
+        individual.insert(place, individual.pop(origin))
+    return _repaired(individual)
+
+
+def mutate_flip(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Add or remove one adjacency, among those that the space leaves open."""
+    if len(pairs := individual.space.open_pairs):
+        pair = pairs[int(generator_from(rng).random() * len(pairs))]
+        individual.skeleton[pair, pair[::-1] >> 6] ^= 1 << (pair[::-1] & 63)
+    return _repaired(individual)
+
+
+def mutate_shake(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Make about log p swaps, and drop the edges that they turn round, for ``improve`` to redo."""
+    before = individual.masks()
+    mutate_swap(individual, swaps=round(math.log(len(individual) + 1)), rng=rng)
+    individual.assign(before & individual.masks(), individual.order)
+    return _repaired(individual)
+
+
+def improve_by_reinsertion(
+    individual: Genome,
+    *,
+    problem: Problem,
+    kicks: float = 0.5,
+    budget: Budget | None = None,
+    rng: Rng = None,
+) -> tuple[Genome]:
+    """Move nodes to their best places in an order, choosing parents anew, until none helps.
+
+    Works on any DAG genome.
+
+    Parameters
+    ----------
+    individual
+        The DAG to improve in place.
+    problem
+        The score and the space.
+    kicks
+        For each node, how many times to go on from there: force a few related nodes to other
+        places, descend again, and keep the result if it is no worse.
+    budget
+        Is charged for each graph scored, and ends the search early once exhausted.
+    rng
+        The source of random numbers.
+    """
+    additive_score(problem)
+    masks = individual.masks()
+    is_ordering = isinstance(individual, Ordering)
+    ordering = individual if is_ordering else Ordering.from_masks(masks, problem.space)
+    assert isinstance(ordering, Ordering)
+    order = problem.workspace(OrderSearch).improve(
+        ordering.order,
+        masks,
+        kicks=math.ceil(kicks * len(masks)),
+        stream=stream_from(rng),
+        budget=budget,
+    )
+    if is_ordering:
+        ordering.assign(masks, order)
+    else:
+        individual[:] = individual.from_masks(masks, problem.space)
+    return (individual,)
+
+
+def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Ordering], *, improve: bool) -> None:
+    """Register this genome's default operators."""
+    if improve:
+        toolbox.register("individual", promising_ordering, problem=problem, kind=kind)
+        toolbox.register("mate", mate_best_parents, problem=problem)
+        toolbox.register("mutate", mutate_shake)
+        toolbox.register("improve", improve_by_reinsertion, problem=problem)
+    else:
+        toolbox.register("individual", random_ordering, problem=problem, kind=kind)
+        toolbox.register("mate", OneOf(mate_order, mate_skeleton_neighbourhood))
+        toolbox.register("mutate", OneOf({mutate_flip: 6, mutate_insert: 3, mutate_swap: 1}))

@@ -1,0 +1,81 @@
+"""A problem: the score to lower and the space to search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Masks
+from evograph.genomes.genome import Genome
+from evograph.graphs.space import Space
+from evograph.scores.score import Evaluation, Score
+
+__all__ = ["Problem", "evaluate"]
+
+Workspace = TypeVar("Workspace")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """A score and a space. An operator that needs either takes this as ``problem``.
+
+    Attributes
+    ----------
+    score
+        The score, which holds the data.
+    space
+        The variables, and what the knowledge and the family allow.
+    knowledge
+        The knowledge as the user gave it, if any.
+    """
+
+    score: Score
+    space: Space
+    knowledge: Any = None
+    _workspaces: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def dataset(self) -> Dataset:
+        """The data."""
+        return self.score.dataset
+
+    def workspace(self, kind: Callable[[Any, Space], Workspace]) -> Workspace:
+        """Give this problem's own ``kind(score, space)``, such as a memo. It is never pickled."""
+        if kind not in self._workspaces:
+            self._workspaces[kind] = kind(self.score, self.space)
+        workspace: Workspace = self._workspaces[kind]
+        return workspace
+
+    def with_penalty(self, penalty: float) -> Problem:
+        """Give the same problem with another factor on the complexity."""
+        return replace(self, score=self.score.repriced(penalty=penalty))
+
+    def confined(self, edges: Masks) -> Problem:
+        """Give the same problem on the adjacencies of ``edges`` alone."""
+        return replace(self, space=self.space.confined(edges))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.score, self.space, self.knowledge)
+
+    def __repr__(self) -> str:
+        return f"<Problem: {self.score.family} {self.score.name}, {self.space}>"
+
+
+def evaluate(individual: Genome, *, problem: Problem) -> Evaluation:
+    """Score an individual, for a toolbox's ``evaluate`` slot.
+
+    Returns
+    -------
+    Evaluation
+        A tuple of the score alone, with the attributes ``fit`` and ``complexity``.
+
+    Examples
+    --------
+    >>> toolbox = eg.dag_toolbox(eg.example(), score="bic")
+    >>> evaluation = evaluate(toolbox.individual(), problem=toolbox.problem)
+    >>> evaluation == (evaluation.fit + evaluation.complexity,)
+    True
+    """
+    return problem.score.evaluate(individual.masks())

@@ -1,0 +1,180 @@
+"""Ready DEAP toolboxes, where a genome and a score meet."""
+
+from __future__ import annotations
+
+import copy
+import importlib
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from deap import base
+
+from evograph.data.dataset import DataLike, Dataset, as_dataset
+from evograph.foundation.errors import EvographError, check_choice
+from evograph.genomes.choice import select_tournament
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem, evaluate
+from evograph.graphs.space import Space
+from evograph.scores.dag.families import dag_score
+from evograph.scores.dag.score import DagScore
+from evograph.search import density
+
+if TYPE_CHECKING:
+    from evograph.graphs.knowledge import Knowledge
+
+__all__ = [
+    "dag_problem",
+    "dag_toolbox",
+    "populate",
+    "toolbox_for",
+    "undirected_problem",
+    "undirected_toolbox",
+]
+
+# A genome's module holds its class, and the one named *_operators beside it has `equip`.
+_DAG_GENOMES = {"ordering": "ordering.Ordering", "edge-states": "edge_states.EdgeStates"}
+_UNDIRECTED_GENOMES = {"triangle": "triangle.Triangle"}
+
+
+def _whole_space(dataset: Dataset, *, directed: bool) -> Space:
+    return Space.unconstrained(
+        dataset.names, directed=directed, columns=dataset.columns, n_discrete=dataset.n_discrete
+    )
+
+
+def _constrain(space: Space, knowledge: Knowledge | None) -> Space:
+    if knowledge is not None and not hasattr(knowledge, "constrain"):
+        raise EvographError(f"knowledge must be an eg.Knowledge, not {type(knowledge).__name__}.")
+    return space if knowledge is None else knowledge.constrain(space)
+
+
+def dag_problem(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    knowledge: Knowledge | None = None,
+) -> Problem:
+    """Set up the score and the space of a search for a DAG. The options are `learn_dag`'s.
+
+    Examples
+    --------
+    >>> eg.dag_problem(eg.example(), score="bic")
+    <Problem: gaussian bic, DAGs over 8 variables>
+    """
+    dataset = as_dataset(data)
+    scorer = dag_score(dataset, score=score, penalty=penalty, family=family)
+    whole = scorer.restrict(_whole_space(dataset, directed=True))
+    space = _constrain(whole, knowledge)
+    if isinstance(scorer, DagScore):
+        scorer = density.calibrated(scorer, whole)
+    return Problem(scorer, space, knowledge)
+
+
+def undirected_problem(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    knowledge: Knowledge | None = None,
+    decomposable: bool = False,
+) -> Problem:
+    """Set up a search for an undirected graph. The options are `learn_undirected`'s.
+
+    Examples
+    --------
+    >>> eg.undirected_problem(eg.example(), score="bic")
+    <Problem: gaussian bic, graphs over 8 variables>
+    """
+    from evograph.scores.undirected.families import undirected_score
+    from evograph.search.neighbourhoods import calibrated
+
+    dataset = as_dataset(data)
+    scorer = undirected_score(dataset, score=score, penalty=penalty, family=family)
+    whole = scorer.restrict(_whole_space(dataset, directed=False))
+    space = _constrain(replace(whole, decomposable=decomposable), knowledge)
+    return Problem(calibrated(scorer, whole), space, knowledge)
+
+
+def populate(n: int, *, toolbox: base.Toolbox) -> list[Genome]:
+    """Make ``n`` individuals with whatever the toolbox's ``individual`` slot holds now."""
+    return [toolbox.individual() for _ in range(n)]
+
+
+def toolbox_for(
+    problem: Problem, genome: str | type[Genome] | None = None, *, improve: bool = True
+) -> base.Toolbox:
+    """Fill a DEAP toolbox with a genome's default operators for a problem.
+
+    Parameters
+    ----------
+    problem
+        From `dag_problem` or `undirected_problem`. The toolbox keeps it as ``problem``.
+    genome
+        A name, or a subclass of one of the three genomes, such as ``creator.create`` makes.
+        DAGs default to ``"ordering"`` with ``improve`` and to ``"edge-states"`` without.
+    improve
+        Whether to register local improvement, with the start and operators that suit it.
+
+    Examples
+    --------
+    >>> toolbox = eg.toolbox_for(eg.dag_problem(eg.example()))
+    >>> toolbox.individual()
+    <Ordering over 8 variables>
+    """
+    genomes = _DAG_GENOMES if problem.space.directed else _UNDIRECTED_GENOMES
+    if isinstance(genome, type):
+        ancestors = {f"{kind.__module__}.{kind.__name__}" for kind in genome.__mro__}
+        names = (name for name, path in genomes.items() if f"{__package__}.{path}" in ancestors)
+        name = next(names, genome.__name__)
+    else:
+        name = list(genomes)[0 if improve else -1] if genome is None else genome
+    check_choice("genome", name, genomes)
+    module, _, class_name = f"{__package__}.{genomes[name]}".rpartition(".")
+    if not isinstance(genome, type):
+        genome = getattr(importlib.import_module(module), class_name)
+    toolbox = base.Toolbox()
+    toolbox.problem = problem
+    toolbox.register("clone", copy.copy)
+    toolbox.register("population", populate, toolbox=toolbox)
+    toolbox.register("evaluate", evaluate, problem=problem)
+    toolbox.register("select", select_tournament)
+    importlib.import_module(f"{module}_operators").equip(toolbox, problem, genome, improve=improve)
+    return toolbox
+
+
+def dag_toolbox(
+    data: DataLike,
+    *,
+    genome: str | type[Genome] | None = None,
+    improve: bool = True,
+    **options: Any,
+) -> base.Toolbox:
+    """Give `toolbox_for` the `dag_problem` of these data and options, in one call.
+
+    Examples
+    --------
+    >>> toolbox = eg.dag_toolbox(eg.example(), score="bic")
+    >>> eg.Memetic().run(toolbox).dag
+    <Graph (dag): 8 nodes, 9 edges>
+    """
+    return toolbox_for(dag_problem(data, **options), genome, improve=improve)
+
+
+def undirected_toolbox(
+    data: DataLike,
+    *,
+    genome: str | type[Genome] | None = None,
+    improve: bool = True,
+    **options: Any,
+) -> base.Toolbox:
+    """Give `toolbox_for` the `undirected_problem` of these data and options, in one call.
+
+    Examples
+    --------
+    >>> eg.undirected_toolbox(eg.example()).individual()
+    <Triangle over 8 variables>
+    """
+    return toolbox_for(undirected_problem(data, **options), genome, improve=improve)

@@ -1,0 +1,116 @@
+"""How far one graph is from another."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
+from evograph.graphs.patterns import to_pattern
+
+__all__ = ["Comparison", "compare", "shd"]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The distances from an estimated graph to a true one. A share of nothing counts as 1.
+
+    Attributes
+    ----------
+    shd
+        The structural Hamming distance: the pairs of nodes whose edge differs in any way.
+    adjacency_precision, adjacency_recall
+        The share of the estimate's adjacencies that are true, and of the true ones found.
+    arrowhead_precision, arrowhead_recall
+        The same for directed edges.
+    """
+
+    shd: int
+    adjacency_precision: float
+    adjacency_recall: float
+    arrowhead_precision: float
+    arrowhead_recall: float
+    _rows: list[tuple[Hashable, Hashable, str, str]] = field(repr=False)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """A row for each pair that differs, with ``->``, ``<-``, ``--`` or ``none`` for each."""
+        return pd.DataFrame(self._rows, columns=["source", "target", "estimate", "truth"])
+
+    def __str__(self) -> str:
+        lines = [
+            f"Structural Hamming distance: {self.shd}",
+            f"Adjacencies: precision {self.adjacency_precision:.3f}, "
+            f"recall {self.adjacency_recall:.3f}",
+            f"Arrowheads: precision {self.arrowhead_precision:.3f}, "
+            f"recall {self.arrowhead_recall:.3f}",
+        ]
+        return "\n".join(lines + [self.differences.to_string(index=False)] * bool(self.shd))
+
+
+def _marks(graph: Graph) -> dict[Edge, str]:
+    marks: dict[Edge, str] = {}
+    for edges, forward, backward in ((graph.directed, "->", "<-"), (graph.undirected, "--", "--")):
+        for a, b in edges:
+            marks[a, b], marks[b, a] = forward, backward
+    return marks
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 1.0
+
+
+def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = None) -> Comparison:
+    """Measure how an estimated graph differs from a true one, or any graph from another.
+
+    Parameters
+    ----------
+    estimate, truth
+        The graphs. One may leave out nodes of the other, which then count as unconnected.
+    patterns
+        Whether to replace a DAG by its pattern first. By default that is done when the other
+        graph is a pattern, which cannot be blamed for directions that no data could show.
+
+    Examples
+    --------
+    >>> truth = eg.Graph(directed=[("a", "c"), ("b", "c")])
+    >>> print(eg.compare(eg.Graph(directed=[("a", "c"), ("c", "b")]), truth))
+    Structural Hamming distance: 1
+    Adjacencies: precision 1.000, recall 1.000
+    Arrowheads: precision 0.500, recall 0.500
+    source target estimate truth
+         c      b       ->    <-
+    """
+    graphs = [as_graph(estimate), as_graph(truth)]
+    smaller, larger = sorted(graphs, key=lambda graph: len(graph.nodes))
+    smaller.check_nodes(larger.nodes, "the other graph")
+    if any(graph.kind == "pattern" for graph in graphs) if patterns is None else patterns:
+        graphs = [to_pattern(graph) if graph.kind == "dag" else graph for graph in graphs]
+    found, true = graphs
+    found_marks, true_marks = _marks(found), _marks(true)
+    pairs = [*found.directed, *found.undirected]
+    pairs += [edge for edge in true.directed + true.undirected if edge not in found_marks]
+    rows = [(*pair, found_marks.get(pair, "none"), true_marks.get(pair, "none")) for pair in pairs]
+    rows = [row for row in rows if row[2] != row[3]]
+    adjacencies = len(found.adjacencies() & true.adjacencies())
+    arrowheads = len(set(found.directed) & set(true.directed))
+    return Comparison(
+        len(rows),
+        _share(adjacencies, found.n_edges),
+        _share(adjacencies, true.n_edges),
+        _share(arrowheads, len(found.directed)),
+        _share(arrowheads, len(true.directed)),
+        rows,
+    )
+
+
+def shd(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = None) -> int:
+    """Give the structural Hamming distance of `compare`.
+
+    Examples
+    --------
+    >>> forward, backward = eg.Graph(directed=[("a", "b")]), eg.Graph(directed=[("b", "a")])
+    >>> eg.shd(forward, backward), eg.shd(forward, backward, patterns=True)
+    (1, 0)
+    """
+    return compare(estimate, truth, patterns=patterns).shd

@@ -1,0 +1,181 @@
+"""From a table to a graph in one call."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.result import Result
+from evograph.algorithms.run import Run
+from evograph.data.dataset import DataLike
+from evograph.foundation.errors import check_choice
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.genomes.toolbox import dag_problem, toolbox_for, undirected_problem
+from evograph.search.budget import Budget, Stop
+
+if TYPE_CHECKING:
+    from evograph.graphs.knowledge import Knowledge
+
+__all__ = ["learn_dag", "learn_undirected"]
+
+_EVOLUTIONARY = {
+    "memetic": "memetic.Memetic",
+    "elitist": "elitist.Elitist",
+    "frontier": "semga.Semga",
+    "annealing": "annealing.Annealing",
+    "random": "baselines.RandomSearch",
+    "greedy": "baselines.Greedy",
+}
+_DAG_ALGORITHMS = _EVOLUTIONARY | {"exact": "exact.Exact"}
+_UNDIRECTED_ALGORITHMS = _EVOLUTIONARY | {
+    "forward": "stepwise.Forward",
+    "backward": "stepwise.Backward",
+    "edwards-havranek": "edwards_havranek.EdwardsHavranek",
+    "exhaustive": "exhaustive.Exhaustive",
+}
+
+
+def learn_dag(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    algorithm: str | Algorithm = "memetic",
+    genome: str | type[Genome] | None = None,
+    knowledge: Knowledge | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Result:
+    """Search for the DAG that scores best on a table.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, a 2-D array, the path of a table, or a `Dataset`.
+    score
+        ``"ebic"``, ``"bic"``, ``"aic"``, ``"bdeu"``, ``"bge"``, or your own.
+    penalty
+        The factor on the whole complexity term. Higher gives fewer edges.
+    family
+        ``"gaussian"``, ``"discrete"``, ``"mixed"``, ``"conditional-gaussian"`` or
+        ``"additive"``. By default the columns' types decide.
+    algorithm
+        ``"memetic"``, ``"elitist"``, ``"frontier"``, ``"annealing"``, ``"exact"``, ``"greedy"``,
+        ``"random"``, or a configured `Algorithm`.
+    genome
+        ``"ordering"`` (the memetic algorithm's default) or ``"edge-states"`` (the others').
+    knowledge
+        Edges that must or must not be there, tiers, and a limit on parents.
+    time_limit
+        Seconds to use, counted from this call. Without any limit, the search stops once it stalls.
+    seed
+        The same seed gives the same result, unless a time limit ends the search.
+    **options
+        Those of `Run`, such as ``stop``, ``start``, ``callbacks``, ``progress`` and ``n_jobs``.
+
+    Returns
+    -------
+    Result
+        Its ``graph`` is the pattern (CPDAG), and its ``dag`` the DAG that was scored.
+
+    Raises
+    ------
+    EvographError
+        If the data or an option needs mending.
+
+    Examples
+    --------
+    >>> result = eg.learn_dag(eg.example())
+    >>> result.graph
+    <Graph (pattern): 8 nodes, 9 edges>
+    >>> ("rainfall", "soil moisture") in result.graph.directed
+    True
+    """
+    pose = partial(
+        dag_problem, data, score=score, penalty=penalty, family=family, knowledge=knowledge
+    )
+    chosen = _algorithm(algorithm, _DAG_ALGORITHMS)
+    return _search(pose, chosen, genome, time_limit, seed=seed, **options)
+
+
+def learn_undirected(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    algorithm: str | Algorithm = "memetic",
+    genome: str | type[Genome] | None = None,
+    knowledge: Knowledge | None = None,
+    decomposable: bool = False,
+    time_limit: float | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Result:
+    """Search for the undirected graphical model that scores best on a table.
+
+    The parameters not listed here are those of `learn_dag`.
+
+    Parameters
+    ----------
+    score
+        ``"ebic"``, ``"bic"`` or ``"aic"``.
+    family
+        ``"gaussian"``, ``"discrete"``, ``"homogeneous"`` or ``"heterogeneous"``. By default the
+        columns' types decide, and a mixed table is homogeneous.
+    algorithm
+        ``"memetic"``, ``"elitist"``, ``"frontier"``, ``"annealing"``, ``"forward"``,
+        ``"backward"``, ``"edwards-havranek"``, ``"exhaustive"``, ``"greedy"``, ``"random"``, or a
+        configured `Algorithm`.
+    genome
+        ``"triangle"``.
+    decomposable
+        Whether to search decomposable models alone.
+
+    Returns
+    -------
+    Result
+        Its ``graph`` joins the variables that depend on each other given all the rest.
+
+    Examples
+    --------
+    >>> eg.learn_undirected(eg.example()).graph.kind
+    'undirected'
+    """
+    pose = partial(undirected_problem, data, score=score, penalty=penalty, family=family)
+    pose = partial(pose, knowledge=knowledge, decomposable=decomposable)
+    chosen = _algorithm(algorithm, _UNDIRECTED_ALGORITHMS)
+    return _search(pose, chosen, genome, time_limit, seed=seed, **options)
+
+
+def _algorithm(choice: str | Algorithm, named: dict[str, str]) -> Algorithm:
+    if isinstance(choice, Algorithm):
+        return choice
+    check_choice("algorithm", choice, named)
+    module, class_name = named[choice].split(".")
+    kind: type[Algorithm] = getattr(
+        importlib.import_module(f"evograph.algorithms.{module}"), class_name
+    )
+    return kind()
+
+
+def _search(
+    pose: Callable[[], Problem],
+    algorithm: Algorithm,
+    genome: str | type[Genome] | None,
+    time_limit: float | None,
+    stop: Stop | None = None,
+    **options: Any,
+) -> Result:
+    preparation = Budget()
+    stop = Stop(seconds=time_limit) | (stop or Stop())
+    toolbox = toolbox_for(pose(), genome, improve=algorithm.improves)
+    run = Run(algorithm, toolbox, stop=stop, **options)
+    run.budget.spend_time(preparation.seconds, preparation.cpu_seconds)
+    return run.finish()

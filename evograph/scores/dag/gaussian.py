@@ -1,0 +1,184 @@
+"""The linear Gaussian score, from the correlation matrix alone."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.foundation import bits
+from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.compiled import inline, kernel, subroutine
+from evograph.foundation.lanes import LANES, load, padded, store
+from evograph.graphs.space import Space
+from evograph.scores.dag.local import Changes
+from evograph.scores.dag.score import DagScore
+from evograph.scores.score import Prices
+
+__all__ = ["EXACT_FIT", "GaussianModel", "GaussianScore", "parent_limit"]
+
+EXACT_FIT = 1e-13
+"""A share of a variance below which what is left of it is rounding error."""
+
+
+class GaussianModel(NamedTuple):
+    """Regressions on standardised variables, by rows of a partial Cholesky factor."""
+
+    correlation: Floats
+    offsets: Floats
+    """Each node's fit without parents."""
+    n: float
+    factor: Floats
+    multipliers: Floats
+    partials: Floats
+    """Each variable's covariance with the node and its own variance, both given the parents."""
+
+    def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
+        """Give the node's fit and free parameters."""
+        size, factor, variance = len(parents), self.factor, 1.0
+        for row in range(size + 1):
+            variable = parents[row] if row < size else node
+            variance = 1.0
+            for column in range(row):
+                entry = self.correlation[variable, parents[column]]
+                for earlier in range(column):
+                    entry -= factor[row, earlier] * factor[column, earlier]
+                factor[row, column] = entry * factor[column, column]
+                variance -= factor[row, column] ** 2
+            if variance < EXACT_FIT:
+                return np.inf, size + 2.0
+            factor[row, row] = 1 / math.sqrt(variance)
+        return self.offsets[node] + self.n * math.log(variance), size + 2.0
+
+    def scan_changes(
+        self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
+    ) -> tuple[float, int]:
+        """Rate every one-parent change by its partial correlation, without a logarithm each."""
+        parents, partials = changes.parents, self.partials
+        if not _partial_out(self, node, parents, size) or partials[1, node] < EXACT_FIT:
+            return np.inf, 0
+        variance, edge_price = partials[1, node], prices.parameter + prices.edge
+        growth = math.exp(edge_price / self.n)  # an edge must divide the variance by this
+        for place in range(size):
+            # In a parent's column, the partials hold its coefficient and its inverse variance.
+            coefficient, precision = partials[0, parents[place]], -partials[1, parents[place]]
+            changes.losses[place] = coefficient**2 / precision - (growth - 1) * variance
+        least, found = variance * (1 - 1 / growth), 0
+        for other in range(len(self.offsets)):
+            changes.additions[found] = other
+            found += partials[0, other] ** 2 > least * partials[1, other]
+        kept = 0
+        for other in changes.additions[:found]:
+            gain = partials[0, other] ** 2 / partials[1, other]
+            changes.additions[kept], changes.gains[kept] = other, gain
+            kept += bits.contains(candidates, other) & (partials[1, other] > EXACT_FIT)
+        fit = self.offsets[node] + self.n * math.log(variance)
+        return fit + 2 * prices.parameter + edge_price * size, kept
+
+
+@inline
+def _extend_factor(
+    correlation: Floats, factor: Floats, multipliers: Floats, row: int, pivot: int, scale: float
+) -> None:
+    for start in range(0, correlation.shape[1], LANES):
+        entries = load(correlation, pivot, start)
+        for earlier in range(row):
+            entries = entries - load(factor, earlier, start) * multipliers[earlier]
+        store(factor, row, start, entries * scale)
+
+
+@subroutine
+def _partial_out(model: GaussianModel, node: int, parents: Ints, size: int) -> bool:
+    """Fill in the model's partials, or return False if the parents are collinear.
+
+    As in the sweep operator, a pivot's column is reused for the inverse of the factor.
+    """
+    correlation, factor, multipliers = model.correlation, model.factor, model.multipliers
+    for row in range(size):
+        pivot, variance = parents[row], 1.0
+        for earlier in range(row):
+            multipliers[earlier] = factor[earlier, pivot]
+            variance -= multipliers[earlier] ** 2
+        if variance < EXACT_FIT:
+            return False
+        scale = 1 / math.sqrt(variance)
+        _extend_factor(correlation, factor, multipliers, row, pivot, scale)
+        for earlier in range(row):
+            factor[row, parents[earlier]] -= scale * correlation[pivot, parents[earlier]]
+            factor[earlier, pivot] = 0.0
+        factor[row, pivot] = scale
+    for start in range(0, correlation.shape[1], LANES):
+        covariances = load(correlation, node, start)
+        variances = load(model.partials, 2, start)
+        for row in range(size):
+            entries = load(factor, row, start)
+            covariances = covariances - entries * factor[row, node]
+            variances = variances - entries * entries
+        store(model.partials, 0, start, covariances)
+        store(model.partials, 1, start, variances)
+    for parent in parents[:size]:
+        model.partials[0, parent] -= correlation[node, parent]
+        model.partials[1, parent] -= 1.0
+    return True
+
+
+@kernel
+def _order_by_least_residual(correlation: Floats, first: int, depth: int) -> Ints:
+    size = len(correlation)
+    factor, multipliers = np.empty((depth, correlation.shape[1])), np.empty(depth)
+    variances, order = np.empty(size), np.empty(size, np.int64)
+    for node in range(size):
+        variances[node] = 1.0
+    pivot, row = first, 0
+    for place in range(size):
+        order[place] = pivot
+        if row < depth and variances[pivot] > EXACT_FIT:
+            for earlier in range(row):
+                multipliers[earlier] = factor[earlier, pivot]
+            _extend_factor(correlation, factor, multipliers, row, pivot, variances[pivot] ** -0.5)
+            for node in range(size):
+                variances[node] -= factor[row, node] ** 2
+            row += 1
+        variances[pivot] = np.inf
+        for node in range(size):
+            if variances[node] < variances[pivot] - 1e-10:
+                pivot = node
+    return order
+
+
+def parent_limit(n_variables: int, n: int) -> int:
+    """Bound the regressors, which would grow until the fit is exact where rows are few."""
+    if 2 * n_variables <= n:
+        return max(n_variables - 1, 0)
+    return max(min(n_variables - 1, n - 3, int(n / math.log(n + 1))), 0)
+
+
+class GaussianScore(DagScore):
+    """Each node is a linear function of its parents plus normal noise."""
+
+    def build_model(self) -> GaussianModel:
+        """Make the named tuple that kernels read."""
+        dataset, size = self.dataset, len(self.dataset.names)
+        correlation = padded(size, size)
+        correlation[:, :size] = dataset.correlation
+        partials = padded(3, size)
+        partials[2] = 1.0
+        offsets = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
+        factor, multipliers = padded(size + 1, size), np.empty(size)
+        return GaussianModel(correlation, offsets, float(dataset.n), factor, multipliers, partials)
+
+    def restrict(self, space: Space) -> Space:
+        """Bound the number of parents where rows are few."""
+        limit = parent_limit(len(space), self.dataset.n)
+        return replace(space, max_parents=min(space.max_parents, limit))
+
+    def least_fit(self, node: int) -> float:
+        """Give the fit with all other variables as parents."""
+        others = np.delete(np.arange(len(self.dataset.names)), node)
+        fit: float = self.model.local_terms(node, others)[0]
+        return fit if fit < np.inf else -np.inf
+
+    def promising_order(self, first: int) -> Ints:
+        """Take next, each time, the variable that those before it predict best."""
+        depth = min(len(self.dataset.names), self.dataset.n // 2 + 1)
+        return _order_by_least_residual(self.model.correlation, first, depth)

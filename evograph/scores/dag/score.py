@@ -1,0 +1,56 @@
+"""The Python face of a DAG score that adds up over the nodes."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evograph.foundation.arrays import Floats, Ints, Masks
+from evograph.foundation.masks import row_sizes
+from evograph.scores.dag.local import TermCache, sum_terms
+from evograph.scores.score import Score
+
+__all__ = ["DagScore"]
+
+
+class DagScore(Score):
+    """A score that is a sum of local scores, one for each node given its parents."""
+
+    @abstractmethod
+    def build_model(self) -> Any:
+        """Make the named tuple that kernels read, as `evograph.scores.dag.local` describes."""
+
+    @cached_property
+    def model(self) -> Any:
+        """The named tuple that kernels read. It holds scratch space, so serves one thread."""
+        return self.build_model()
+
+    @cached_property
+    def _scratch(self) -> tuple[TermCache, Floats]:
+        size = len(self.dataset.names)
+        return TermCache.allocate(size), np.empty((size, 2))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("model", "_scratch")}
+
+    def measure(self, masks: Masks) -> tuple[float, float, int]:
+        """Give a DAG's fit, free parameters and number of edges."""
+        cache, terms = self._scratch
+        return sum_terms(self.model, cache, masks, terms)
+
+    def local_scores(self, masks: Masks) -> Floats:
+        """Give each node's share of the DAG's score."""
+        self.measure(masks)
+        terms, prices = self._scratch[1], self.prices
+        n_parents = row_sizes(masks)
+        scores: Floats = terms[:, 0] + prices.parameter * terms[:, 1] + prices.edge * n_parents
+        return scores
+
+    def least_fit(self, node: int) -> float:
+        """Bound from below the node's fit under any parents, for exact search to prune by."""
+        return -np.inf
+
+    def promising_order(self, first: int) -> Ints | None:
+        """Give an order that starts at ``first`` and suits the data, if the family knows one."""
+        return None

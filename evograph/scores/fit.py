@@ -1,0 +1,52 @@
+"""Fitting a given graph to a table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evograph.data.dataset import DataLike, as_dataset
+from evograph.graphs.graph import GraphLike, as_graph
+
+if TYPE_CHECKING:
+    from evograph.scores.dag.model import DagModel
+    from evograph.scores.undirected.model import UndirectedModel
+
+__all__ = ["fit"]
+
+
+def fit(
+    data: DataLike, graph: GraphLike | str, family: str | None = None
+) -> DagModel | UndirectedModel:
+    """Fit a graph by maximum likelihood.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, a 2-D array, the path of a table, or a `Dataset`.
+    graph
+        A DAG, a pattern (any of whose DAGs is fitted), an undirected graph, or a clique formula
+        such as ``"smoke:phys + family"``. Columns that it leaves out are unconnected.
+    family
+        As in `learn_dag` or `learn_undirected`. By default the columns' types decide.
+
+    Returns
+    -------
+    DagModel or UndirectedModel
+        With ``loglik``, ``n_params``, ``bic``, ``deviance``, ``df``, ``parameters`` and
+        ``summary()``.
+
+    Examples
+    --------
+    >>> eg.fit(eg.example(), eg.Graph(directed=[("altitude", "rainfall")])).n_params
+    17
+    """
+    dataset = as_dataset(data)
+    if not isinstance(graph, str):
+        graph = as_graph(graph)
+        if graph.kind != "undirected":
+            from evograph.scores.dag.model import fit_dag
+
+            return fit_dag(dataset, graph, family=family)
+    from evograph.scores.undirected.model import fit_undirected
+
+    return fit_undirected(dataset, graph, family=family)
