@@ -114,7 +114,7 @@ class _Table:
     ) -> None:
         tree = junction_tree(rows, nodes, outside)
         sizes = [count_cells(dataset, members(clique)) for clique in tree.cliques]
-        if 8 * sum(sizes) > MOST_NUMBERS:
+        if 16 * sum(sizes) > MOST_NUMBERS:
             raise too_wide(dataset, nodes)
         self.nodes, self.terms = nodes, complete_sets(rows, nodes)
         maximal = [term for term, shared in self.terms if not shared & nodes]

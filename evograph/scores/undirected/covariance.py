@@ -47,6 +47,18 @@ def _solve(system: Floats, size: int, solution: Floats) -> float:
     return float(system[size, size])
 
 
+@subroutine
+def _next_relaxation(relaxation: float, rate: float) -> float:
+    """Choose how far to overshoot from the rate of convergence, by Young's formula.
+
+    A node's residual variance is quadratic in its row, so any factor below 2 still ascends.
+    """
+    if not (relaxation - 1) ** 0.75 < rate < 1:
+        return relaxation
+    plain_rate = (rate + relaxation - 1) ** 2 / (rate * relaxation**2)
+    return min(2 / (1 + math.sqrt(max(1 - plain_rate, 0.0))), relaxation + 0.4, 1.85)
+
+
 @kernel
 def _regress_in_turn(
     covariance: Floats, adjacent: Bools, most_sweeps: int, tolerance: float
@@ -65,7 +77,8 @@ def _regress_in_turn(
     system, row = np.zeros((widest, widest)), np.zeros(size)
     slopes, inverse_variances = np.zeros(starts[size]), np.ones(size)
     precision, settled = np.zeros((size, size)), False
-    for _ in range(most_sweeps):
+    relaxation, earlier = 1.0, 0.0
+    for sweep in range(most_sweeps):
         change = 0.0
         for node in range(size):
             family, own = neighbours[starts[node] : starts[node + 1]], slopes[starts[node] :]
@@ -88,11 +101,16 @@ def _regress_in_turn(
                 row[other] = line[other]
             for other in range(size):
                 moved += (row[other] - line[other]) ** 2 * inverse_variances[other]
-                line[other] = covariance[other, node] = row[other]
+                line[other] += relaxation * (row[other] - line[other])
+                covariance[other, node] = line[other]
             change += moved / variance
         if change < tolerance:
             settled = True
             break
+        if sweep % 6 == 2:
+            earlier = change
+        elif sweep % 6 == 5:
+            relaxation = _next_relaxation(relaxation, (change / earlier) ** (1 / 6))
     for node in range(size):
         for place in range(starts[node], starts[node + 1]):
             half = slopes[place] * inverse_variances[node] / 2

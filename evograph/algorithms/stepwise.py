@@ -1,0 +1,82 @@
+"""Forward and backward selection of an undirected graph's edges."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.run import Run
+from evograph.foundation.errors import EvographError
+from evograph.genomes.genome import Genome
+from evograph.graphs.chordal import flip_keeps_decomposable, rows_of
+from evograph.graphs.space import Space
+from evograph.search.flips import flipped
+from evograph.search.repair import nearest_in_space
+
+__all__ = ["Backward", "Forward", "undirected_space"]
+
+
+def undirected_space(run: Run) -> Space:
+    """Give the run's space, or refuse one of DAGs."""
+    if run.problem.space.directed:
+        raise EvographError(f"{type(run.algorithm).__name__} searches undirected graphs only.")
+    return run.problem.space
+
+
+class _Stepwise(Algorithm):
+    """Each generation fits every flip in one direction, and makes the best."""
+
+    adds: ClassVar[bool]
+
+    def initialise(self, run: Run) -> list[Genome]:
+        """Start from the given graph, or else the smallest or largest in the space."""
+        space = undirected_space(run)
+        extreme = nearest_in_space(space.required if self.adds else space.allowed, space)
+        start = run.evaluate(run.newcomers(1)[0] if run.start else run.encode(extreme))
+        if run.best_score == math.inf:
+            raise EvographError(
+                f"{type(self).__name__} selection cannot begin: its first graph has no fit, as "
+                "happens when there are too few rows for so many edges."
+            )
+        return [start]
+
+    def advance(self, run: Run) -> list[Genome]:
+        """Take the best step, or end if none improves the score."""
+        space, masks, before = run.problem.space, run.population[0].masks(), run.best_score
+        rows = rows_of(masks)
+        for a, b in space.open_pairs.tolist():
+            if run.budget.exhausted():
+                return [run.best]
+            if rows[a] >> b & 1 != self.adds and (
+                not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b)
+            ):
+                run.evaluate(run.encode(flipped(masks, [(a, b)])))
+        if run.best_score == before:
+            run.end("finished")
+        return [run.best]
+
+
+@dataclass(frozen=True)
+class Forward(_Stepwise):
+    """From no edges, add the one that lowers the score most, until none does.
+
+    Examples
+    --------
+    >>> eg.learn_undirected(eg.example(), algorithm="forward").stop_reason
+    'finished'
+    """
+
+    adds = True
+
+
+@dataclass(frozen=True)
+class Backward(_Stepwise):
+    """From all edges, remove the one that lowers the score most, until none does.
+
+    Examples
+    --------
+    >>> eg.learn_undirected(eg.example(), algorithm="backward").stop_reason
+    'finished'
+    """
+
+    adds = False

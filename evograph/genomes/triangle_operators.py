@@ -1,0 +1,243 @@
+"""Initialisers, crossovers, mutations and local improvement for `Triangle`.
+
+All follow DEAP's contract: change the individuals in place and return them in a tuple. Offspring
+of individuals in the space lie in the space. Definitions are those of Blauth and Pigeot (2002).
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from deap import base
+
+from evograph.foundation.arrays import Bools
+from evograph.foundation.randomness import Rng, generator_from
+from evograph.genomes.choice import OneOf
+from evograph.genomes.problem import Problem
+from evograph.genomes.triangle import Triangle
+from evograph.graphs.chordal import (
+    components,
+    flip_keeps_decomposable,
+    is_decomposable,
+    masks_of,
+    members,
+    rows_of,
+)
+from evograph.search.budget import Budget
+from evograph.search.flips import LEAST_GAIN, FlipSearch, flipped
+from evograph.search.neighbourhoods import Neighbourhoods
+
+__all__ = [
+    "equip",
+    "improve_by_flips",
+    "mate_better_parts",
+    "mate_neighbourhood",
+    "mate_one_point",
+    "mate_uniform",
+    "mate_union_intersection",
+    "mutate_each_edge",
+    "mutate_near_misses",
+    "mutate_one_edge",
+    "mutate_rewire",
+    "mutate_triple",
+    "promising_triangle",
+    "random_triangle",
+]
+
+
+def random_triangle(
+    *, problem: Problem, kind: type[Triangle] = Triangle, density: float = 0.5, rng: Rng = None
+) -> Triangle:
+    """Draw a graph that has each edge with probability ``density``."""
+    rng, size = generator_from(rng), len(problem.space)
+    individual = kind((rng.random(size * (size - 1) // 2) < density).tobytes(), problem.space)
+    individual.repair(rng)
+    return individual
+
+
+def promising_triangle(
+    *, problem: Problem, kind: type[Triangle] = Triangle, rng: Rng = None
+) -> Triangle:
+    """Draw a graph that joins each variable to most of its best predictors."""
+    masks = problem.workspace(Neighbourhoods).draw(generator_from(rng))
+    return kind.from_masks(masks, problem.space)
+
+
+def _mated(first: Triangle, second: Triangle, rng: Rng) -> tuple[Triangle, Triangle]:
+    # A crossover cannot lose an edge that both parents have, or make one that neither has.
+    if first.space.decomposable:
+        first.repair(rng)
+        second.repair(rng)
+    return first, second
+
+
+def mate_one_point(first: Triangle, second: Triangle, *, rng: Rng = None) -> tuple[Triangle, ...]:
+    """Trade the genes after a random place (definition 4.4)."""
+    cut = 1 + int(generator_from(rng).random() * len(first))
+    if cut < len(first):
+        first[cut:], second[cut:] = second[cut:], first[cut:]
+    return _mated(first, second, rng)
+
+
+def mate_union_intersection(
+    first: Triangle, second: Triangle, *, rng: Rng = None
+) -> tuple[Triangle, ...]:
+    """Make the first child the intersection and the second the union (definition 4.6)."""
+    if first != second:
+        _trade(first, second, first.genes > second.genes)
+    return _mated(first, second, rng)
+
+
+def _trade(first: Triangle, second: Triangle, chosen: Bools) -> None:
+    own, other = first.genes, second.genes
+    differences = (own ^ other) & chosen
+    own ^= differences
+    other ^= differences
+
+
+def mate_uniform(first: Triangle, second: Triangle, *, rng: Rng = None) -> tuple[Triangle, ...]:
+    """Trade each gene with probability one half."""
+    _trade(first, second, generator_from(rng).random(len(first)) < 0.5)
+    return _mated(first, second, rng)
+
+
+def mate_neighbourhood(
+    first: Triangle, second: Triangle, *, share: float = 0.3, rng: Rng = None
+) -> tuple[Triangle, ...]:
+    """Trade all the edges at a random ``share`` of the vertices."""
+    chosen = generator_from(rng).random(len(first.space)) < share
+    _trade(first, second, (chosen | chosen[:, None])[~np.tri(len(chosen), dtype=np.bool_)])
+    return _mated(first, second, rng)
+
+
+def mate_better_parts(
+    first: Triangle,
+    second: Triangle,
+    *,
+    problem: Problem,
+    budget: Budget | None = None,
+    rng: Rng = None,
+) -> tuple[Triangle, ...]:
+    """Give the first child the better parent's side of each connected set of differences.
+
+    The second gets the other sides. If that makes nothing new, `mate_neighbourhood` takes over.
+    """
+    score, space, budget = problem.score, problem.space, budget or Budget()
+    masks, partner = first.masks(), second.masks()
+    differences, best, child = rows_of(masks ^ partner), score.evaluate(masks)[0], masks
+    differing = sum(1 << node for node, row in enumerate(differences) if row)
+    parts = list(components(differences, differing))
+    for part in parts if len(parts) > 1 else ():
+        if budget.exhausted():
+            break
+        trial = child ^ masks_of([row & part for row in differences], len(space))
+        if not space.decomposable or is_decomposable(rows_of(trial), space.n_discrete):
+            budget.spend(1)
+            if (value := score.evaluate(trial)[0]) < best - LEAST_GAIN:
+                best, child = value, trial
+    if child is masks or np.array_equal(child, partner):
+        return mate_neighbourhood(first, second, rng=rng)
+    return _mated(first.assign(child), second.assign(partner ^ child ^ masks), rng)
+
+
+def _flip(individual: Triangle, pairs: Iterable[Sequence[int]], most: int) -> tuple[Triangle]:
+    """Flip the first ``most`` of the pairs that the space allows to change."""
+    space, masks = individual.space, individual.masks()
+    rows, free = rows_of(masks), space.allowed & ~space.required
+    for a, b in pairs:
+        if not int(free[a, b >> 6]) >> (b & 63) & 1:
+            continue
+        if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
+            masks, most = flipped(masks, [(a, b)]), most - 1
+            rows[a] ^= 1 << b
+            rows[b] ^= 1 << a
+            if not most:
+                break
+    return (individual.assign(masks),)
+
+
+def mutate_one_edge(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
+    """Add or remove one random edge (definition 4.7)."""
+    rng, pairs = generator_from(rng), individual.space.open_pairs
+    draws = (pairs[int(rng.random() * len(pairs))].tolist() for _ in range(20 * len(pairs)))
+    return _flip(individual, draws, 1)
+
+
+def mutate_each_edge(
+    individual: Triangle, *, probability: float | None = None, rng: Rng = None
+) -> tuple[Triangle]:
+    """Flip each edge with a probability, by default one over the number that may change."""
+    rng, pairs = generator_from(rng), individual.space.open_pairs
+    chance = 1 / max(len(pairs), 1) if probability is None else probability
+    chosen = rng.choice(len(pairs), rng.binomial(len(pairs), chance), replace=False)
+    return _flip(individual, pairs[chosen].tolist(), len(chosen))
+
+
+def mutate_rewire(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
+    """Slide one end of a random edge on to a neighbour of that end."""
+    rng, rows = generator_from(rng), rows_of(individual.masks())
+    for a in rng.permutation(len(rows)).tolist():
+        paths = [(b, c) for b in members(rows[a]) for c in members(rows[b] & ~rows[a] & ~(1 << a))]
+        if paths:
+            b, c = paths[int(rng.random() * len(paths))]
+            return _flip(individual, [(a, c), (a, b)], 2)
+    return mutate_one_edge(individual, rng=rng)
+
+
+def mutate_triple(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
+    """Join three random variables, or part them if they are joined.
+
+    Variables can interact as three and yet be independent in pairs, which no single flip shows.
+    """
+    rows = rows_of(individual.masks())
+    pairs = list(combinations(generator_from(rng).permutation(len(rows))[:3].tolist(), 2))
+    return _flip(individual, [(a, b) for a, b in pairs if not rows[a] >> b & 1] or pairs, 3)
+
+
+def mutate_near_misses(
+    individual: Triangle, *, problem: Problem, flips: int = 3, rng: Rng = None
+) -> tuple[Triangle]:
+    """Make up to ``flips`` of the flips that come closest to improving the graph."""
+    rng, pairs = (
+        generator_from(rng),
+        problem.workspace(FlipSearch).forecast(individual.masks()).pairs,
+    )
+    if not pairs:
+        return mutate_one_edge(individual, rng=rng)
+    order = np.argsort(rng.random(len(pairs)) * np.arange(4, len(pairs) + 4)).tolist()
+    return _flip(individual, map(pairs.__getitem__, order), 1 + int(rng.random() * flips))
+
+
+def improve_by_flips(
+    individual: Triangle, *, problem: Problem, budget: Budget | None = None
+) -> tuple[Triangle]:
+    """Add and remove edges until no single one helps.
+
+    Parameters
+    ----------
+    individual
+        The graph to improve in place. What operators have changed since it was last improved is
+        held at first, so that the rest can adapt to it.
+    problem
+        The score and the space.
+    budget
+        Is charged for each graph scored, and ends the search early once exhausted.
+    """
+    search = problem.workspace(FlipSearch)
+    individual.settled = search.improve(individual.masks(), individual.settled, budget or Budget())
+    return (individual.assign(individual.settled),)
+
+
+def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, improve: bool) -> None:
+    """Register this genome's default operators, which without ``improve`` are the paper's."""
+    if improve:
+        near_misses = partial(mutate_near_misses, problem=problem)
+        toolbox.register("individual", promising_triangle, problem=problem, kind=kind)
+        toolbox.register("mate", mate_better_parts, problem=problem)
+        toolbox.register("mutate", OneOf({mutate_rewire: 3, near_misses: 2, mutate_triple: 1}))
+        toolbox.register("improve", improve_by_flips, problem=problem)
+    else:
+        toolbox.register("individual", random_triangle, problem=problem, kind=kind)
+        toolbox.register("mate", OneOf(mate_one_point, mate_union_intersection))
+        toolbox.register("mutate", mutate_one_edge)

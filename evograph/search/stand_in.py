@@ -1,0 +1,77 @@
+"""Any table as a correlation matrix, whose Gaussian models stand in for the real ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Floats, Ints
+
+__all__ = ["StandIn", "stand_in"]
+
+_MOST_COLUMNS = 3
+_CHUNK = 1 << 14
+
+
+class StandIn(NamedTuple):
+    """The correlations of one column for each measurement and a few for each discrete variable."""
+
+    correlation: Floats
+    widths: Ints
+    owners: Ints
+
+    def by_variable(self, values: Floats) -> Floats:
+        """Sum a matrix over the columns into one over the variables."""
+        if len(self.owners) == len(self.widths):
+            return values
+        starts = self.widths.cumsum() - self.widths
+        return np.add.reduceat(np.add.reduceat(values, starts, 0), starts, 1)
+
+
+def _standardised(scores: Floats, shares: Floats) -> Floats:
+    """Make scores of levels centred, uncorrelated and of unit variance."""
+    roots = np.sqrt(shares)[:, None]
+    return np.asarray(
+        np.linalg.qr(np.hstack([roots, roots * scores]))[0][:, 1:] / roots, np.float64
+    )
+
+
+def _columns(dataset: Dataset, scores: list[Floats], rows: slice) -> Floats:
+    coded = [own.T.take(codes[rows], 1) for own, codes in zip(scores, dataset.codes, strict=True)]
+    return np.vstack([*coded, dataset.values[:, rows]])
+
+
+def stand_in(dataset: Dataset) -> StandIn:
+    """Give each discrete variable up to three scores of its levels, and correlate everything.
+
+    With more than four levels, those scores are the ones that the other columns predict best.
+    """
+    widths = np.ones(len(dataset.names), np.int64)
+    widths[: dataset.n_discrete] = np.minimum(dataset.cardinalities - 1, _MOST_COLUMNS)
+    owners = np.repeat(np.arange(len(widths)), widths)
+    if not dataset.n_discrete:
+        return StandIn(dataset.correlation, widths, owners)
+    shares = [np.bincount(codes, dataset.weights) / dataset.n for codes in dataset.codes]
+    scores = [
+        _standardised(np.linspace(-1, 1, len(own))[:, None] ** np.arange(1, width + 1), own)
+        for own, width in zip(shares, widths, strict=False)
+    ]
+    if many_levelled := np.flatnonzero(dataset.cardinalities > _MOST_COLUMNS + 1).tolist():
+        sample = slice(None, None, 1 + len(dataset.weights) // _CHUNK)
+        columns, weights = _columns(dataset, scores, sample), dataset.weights[sample]
+        for node in many_levelled * 2:
+            codes, roots = dataset.codes[node, sample], np.sqrt(shares[node])[:, None]
+            others = columns[owners != node] * weights
+            sums = [np.bincount(codes, other, len(roots)) for other in others]
+            leading = np.linalg.svd(np.column_stack([*sums, roots * scores[node]]) / roots, False)[
+                0
+            ]
+            scores[node] = _standardised(leading[:, :_MOST_COLUMNS] / roots, shares[node])
+            columns[owners == node] = scores[node].T.take(codes, 1)
+    # Duplicate discrete columns are legal, so the matrix needs a ridge to be positive definite.
+    correlation = np.diag(np.where(owners < dataset.n_discrete, 1e-4, 0.0))
+    for start in range(0, len(dataset.weights), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        columns = _columns(dataset, scores, rows) * np.sqrt(dataset.weights[rows] / dataset.n)
+        correlation += columns @ columns.T
+    return StandIn(correlation, widths, owners)
