@@ -19,7 +19,7 @@ class Algorithm(ABC):
 
     Whatever must last from one generation to the next, beyond the population, goes into
     ``run.state``, and what the result should show into ``run.details``. Both hold only what a
-    file can: numbers, text, lists, dicts with text keys, arrays and individuals.
+    file can: numbers, text, lists, tuples, dicts, arrays and individuals.
     """
 
     improves: ClassVar[bool] = False

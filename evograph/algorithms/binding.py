@@ -5,13 +5,27 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from deap import base
 
 from evograph.foundation.errors import EvographError
+from evograph.foundation.randomness import seeded
 from evograph.genomes.choice import OneOf
+from evograph.genomes.genome import Genome, Repaired
 from evograph.genomes.problem import Problem
+from evograph.search.budget import Budget
 
-__all__ = ["bind", "innermost", "is_built_in", "problem_of", "rebound", "slots_of"]
+__all__ = [
+    "bind",
+    "genome_of",
+    "innermost",
+    "is_built_in",
+    "named_choices",
+    "operator_name",
+    "problem_of",
+    "rebound",
+    "slots_of",
+]
 
 
 def slots_of(toolbox: base.Toolbox) -> dict[str, Callable[..., Any]]:
@@ -21,6 +35,10 @@ def slots_of(toolbox: base.Toolbox) -> dict[str, Callable[..., Any]]:
 
 def problem_of(toolbox: base.Toolbox) -> Problem:
     """Find the problem that a toolbox was made for."""
+    if not isinstance(toolbox, base.Toolbox):
+        raise EvographError(
+            f"Expected a toolbox, such as eg.dag_toolbox(data), not {type(toolbox).__name__}."
+        )
     keywords = (getattr(slot, "keywords", {}) for slot in slots_of(toolbox).values())
     for candidate in (getattr(toolbox, "problem", None), *(k.get("problem") for k in keywords)):
         if isinstance(candidate, Problem):
@@ -29,6 +47,17 @@ def problem_of(toolbox: base.Toolbox) -> Problem:
         "The toolbox has no problem. Make it with eg.dag_toolbox or eg.undirected_toolbox, or "
         'call toolbox.register("evaluate", eg.evaluate, problem=eg.dag_problem(data)).'
     )
+
+
+def genome_of(toolbox: base.Toolbox, problem: Problem) -> type[Genome]:
+    """Find the class of a toolbox's individuals, without touching a run's generator or budget."""
+    kind = getattr(toolbox.individual, "keywords", {}).get("kind")
+    if isinstance(kind, type) and is_built_in(toolbox.individual):
+        return kind
+    with seeded(0):
+        return type(
+            rebound(toolbox, problem, rng=np.random.default_rng(0), budget=Budget()).individual()
+        )
 
 
 def innermost(operator: Callable[..., Any]) -> Callable[..., Any]:
@@ -43,7 +72,39 @@ def is_built_in(operator: Callable[..., Any]) -> bool:
     function = innermost(operator)
     if isinstance(function, OneOf):
         return all(map(is_built_in, function.weights))
-    return str(getattr(function, "__module__", "")).startswith("evograph.")
+    if isinstance(function, Repaired):
+        return is_built_in(function.operator)
+    # Not __module__, which a user's decorator copies from the function that it wraps.
+    home = getattr(function, "__globals__", {}).get("__name__", type(function).__module__)
+    return str(home).startswith("evograph.")
+
+
+def named_choices(operator: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    """List the operators that a slot chooses among, each under a name of its own."""
+    choices = _choices(operator)
+    plain = [operator_name(choice) for choice in choices]
+    named: dict[str, Callable[..., Any]] = {}
+    for place, (name, choice) in enumerate(zip(plain, choices, strict=True)):
+        if plain.count(name) > 1:
+            options = getattr(choice, "keywords", {}).items()
+            shown = [
+                f"{key}={value}" for key, value in options if isinstance(value, float | int | str)
+            ]
+            name += f"({', '.join(shown)})" if shown else ""
+        named[f"{name} #{place + 1}" if name in named else name] = choice
+    return named
+
+
+def _choices(operator: Callable[..., Any]) -> list[Callable[..., Any]]:
+    if isinstance(operator, OneOf):
+        return [leaf for choice in operator.weights for leaf in _choices(choice)]
+    return [operator]
+
+
+def operator_name(operator: Callable[..., Any]) -> str:
+    """Give the name of the function or class behind an operator."""
+    function = innermost(operator)
+    return getattr(function, "__name__", type(function).__name__)
 
 
 @functools.lru_cache(maxsize=256)

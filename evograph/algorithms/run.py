@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import math
+import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from deap import base
 
-from evograph.algorithms.binding import is_built_in, problem_of, rebound, slots_of
+from evograph.algorithms.binding import genome_of, is_built_in, problem_of, rebound, slots_of
+from evograph.algorithms.checkpoint import Checkpoint
 from evograph.algorithms.frontier import Frontier
+from evograph.algorithms.parallel import check_n_jobs, finish_all
 from evograph.algorithms.result import Result
 from evograph.algorithms.terminal import deferred_interrupt, progress_bar
-from evograph.algorithms.variation import Variation, check_offspring
+from evograph.algorithms.variation import Variation, check_offspring, checked_fitness
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_count
-from evograph.foundation.masks import count_arcs
+from evograph.foundation.options import check_options
 from evograph.foundation.randomness import seeded
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import GraphLike
 from evograph.graphs.patterns import to_dag
+from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
 
 if TYPE_CHECKING:
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = ["Run"]
 
 _FULL_LOG = 10_000  # generations; from then on the log thins out, so that memory stays bounded
+_RESUMABLE = ("generations", "stall", "time", "target", "callback")
 
 
 class Run:
@@ -54,6 +59,20 @@ class Run:
         Functions called with the run after each generation. One that returns True ends it.
     progress
         Whether `finish` draws a progress bar. By default it does on a terminal.
+    islands
+        How many populations to evolve side by side, as `Islands` describes.
+    n_jobs
+        The workers for islands and other independent searches, or -1 for one on each core. Unless
+        a time limit ends the run, the result is the same for any number.
+    checkpoint
+        A file to save the run in, about once a second. If it exists, the run goes on from it.
+
+    Attributes
+    ----------
+    improvements
+        The evaluations, processor seconds and score at each new best graph.
+    stride
+        How many generations a step counts for.
 
     Examples
     --------
@@ -71,13 +90,26 @@ class Run:
         *,
         seed: int = 0,
         stop: Stop | None = None,
-        start: Iterable[GraphLike | Genome] = (),
-        callbacks: Sequence[Callable[[Run], object]] = (),
+        start: Iterable[GraphLike | Genome] | GraphLike = (),
+        callbacks: Sequence[Callable[[Run], object]] | Callable[[Run], object] = (),
         progress: bool | None = None,
+        islands: int = 1,
+        n_jobs: int = 1,
+        checkpoint: str | os.PathLike[str] | None = None,
+        **unknown: Any,
     ) -> None:
+        check_options(unknown, Run)
         check_count("seed", seed)
-        self.algorithm, self.seed, self.problem = algorithm, int(seed), problem_of(toolbox)
-        self.stop = stop if stop and stop.limits() else algorithm.default_stop(self.problem)
+        check_count("islands", islands, 1)
+        check_n_jobs(n_jobs)
+        if islands > 1:
+            from evograph.algorithms.islands import Islands  # which imports this module
+
+            algorithm = Islands(algorithm, islands)
+        self.algorithm, self.seed, self.n_jobs = algorithm, int(seed), n_jobs
+        self.template, self.problem = toolbox, problem_of(toolbox)
+        stop = Stop() if stop is None else stop if isinstance(stop, Stop) else Stop() | stop
+        self.stop = stop if stop.limits() else algorithm.default_stop(self.problem)
         self.budget, self.rng = Budget(self.stop), np.random.default_rng(seed)
         self.toolbox = rebound(toolbox, self.problem, rng=self.rng, budget=self.budget)
         self.variation = Variation(self.toolbox, self.rng)
@@ -85,19 +117,26 @@ class Run:
         self.population: list[Genome] = []
         self.state: dict[str, Any] = {}
         self.details: dict[str, Any] = {}
-        self.frontier = Frontier()
+        self.frontier = Frontier(self.problem)
         self.records: list[dict[str, float]] = []
-        self.generation, self.stalled = -1, 0
+        self.improvements: list[tuple[int, float, float]] = []
+        self.generation, self.stalled, self.stride = -1, 0, 1
         self.best_score = math.inf
         self.stop_reason: str | None = None
         self._best: Genome | None = None
-        self.start, self._callbacks, self._progress = list(start), callbacks, progress
-        self._kind: type[Genome] | None = None
+        is_single = isinstance(start, Genome) or hasattr(start, "nodes")
+        self.start: list[Any] = [start] if is_single else list(cast(Iterable[Any], start))
+        self.callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+        self.redraw: Callable[[], None] = lambda: None
+        self._progress = progress
         self._has_foreign_operators = not all(
             is_built_in(operator)
             for slot, operator in slots_of(self.toolbox).items()
             if slot not in ("clone", "map")
         )
+        self._checkpoint = None if checkpoint is None else Checkpoint(checkpoint, self)
+        if self._checkpoint and self._checkpoint.load(self) and self.stop_reason in _RESUMABLE:
+            self.stop_reason = self._limit_met()
 
     @property
     def best(self) -> Genome:
@@ -105,6 +144,11 @@ class Run:
         if self._best is None:
             raise EvographError("The search has met no graph with a finite score.")
         return self._best
+
+    @cached_property
+    def genome(self) -> type[Genome]:
+        """The class of the individuals."""
+        return genome_of(self.toolbox, self.problem)
 
     # What algorithms call.
 
@@ -114,24 +158,23 @@ class Run:
         fresh = [self.toolbox.individual() for _ in range(count - len(given))]
         if not is_built_in(self.toolbox.individual):
             check_offspring("individual", self.toolbox.individual, fresh)
-        return [*map(self._admit, given), *fresh]
+        return [*map(self.admit, given), *fresh]
 
-    def _admit(self, given: GraphLike | Genome) -> Genome:
+    def admit(self, given: GraphLike | Genome) -> Genome:
+        """Give a starting graph, or an individual of any genome, as a new one of this run."""
         space = self.problem.space
         if isinstance(given, Genome) and given.space.names == space.names:
             masks = given.masks()
         else:
             graph = given.to_graph() if isinstance(given, Genome) else given
             masks = space.encode(to_dag(graph) if space.directed else graph)
-        individual = self.encode(masks)
-        if fault := space.violation(masks) or individual.fault():
+        if fault := space.violation(masks) or (individual := self.encode(masks)).fault():
             raise EvographError(f"A starting graph {fault}.")
         return individual
 
     def encode(self, masks: Masks) -> Genome:
         """Give the graph as an unevaluated individual of the toolbox's genome."""
-        self._kind = self._kind or type(self.toolbox.individual())
-        return self._kind.from_masks(masks, self.problem.space)
+        return self.genome.from_masks(masks, self.problem.space)
 
     def parents(self, count: int) -> list[Genome]:
         """Select from the population, and return clones that are free to change."""
@@ -156,19 +199,34 @@ class Run:
         if individual.fitness.wvalues:
             return individual
         evaluation = self.toolbox.evaluate(individual)
-        score = evaluation[0] if math.isfinite(evaluation[0]) else math.inf
+        if type(evaluation) is Evaluation:
+            (score,) = evaluation
+            self.frontier.offer(individual, evaluation.fit, evaluation.complexity)
+        else:
+            score = checked_fitness(self.toolbox.evaluate, evaluation)
+            self.frontier.offer_score(individual, score)
+        if not -math.inf < score < math.inf:
+            score = math.inf
         individual.fitness.wvalues = (-score,)
         self.budget.spend(1)
         self.variation.credit(individual, self.tolerance)
-        if hasattr(evaluation, "fit"):
-            self.frontier.offer(individual, evaluation.fit, evaluation.complexity)
-        else:  # the user's own function: the edges stand in for the complexity
-            n_edges = count_arcs(individual.masks()) // (2 - self.problem.space.directed)
-            self.frontier.offer(individual, score, n_edges)
         if score < self.best_score - self.tolerance:
-            self._best, self.best_score = self.toolbox.clone(individual), score
-        self.budget.answered = True
+            self._note_best(individual, score)
+        elif not self.budget.answered:
+            self.budget.note_answer()
         return individual
+
+    def _note_best(self, individual: Genome, score: float) -> None:
+        self._best, self.best_score = self.toolbox.clone(individual), score
+        self.improvements.append((self.budget.evaluations, self.budget.cpu_seconds, score))
+        self.budget.note_answer()
+
+    def adopt(self, subrun: Run) -> bool:
+        """Take the best of a subrun on the same problem if it is better, and say whether it was."""
+        is_better = subrun.best_score < self.best_score - self.tolerance
+        if is_better:
+            self._note_best(subrun.best, subrun.best_score)
+        return is_better
 
     def end(self, reason: str = "finished") -> None:
         """End the run after this generation."""
@@ -177,9 +235,19 @@ class Run:
     def subrun(self, algorithm: Algorithm, problem: Problem, **options: Any) -> Run:
         """Start a run of the same operators on another problem, charged to this run's budget."""
         options.setdefault("seed", int(self.rng.integers(1 << 62)))
-        run = Run(algorithm, rebound(self.toolbox, problem), progress=False, **options)
+        run = Run(algorithm, rebound(self.template, problem), progress=False, **options)
         run.budget.parent = self.budget
+        run.variation.count_towards(self.variation)
         return run
+
+    def finish_all(self, subruns: Iterable[Run]) -> list[Run]:
+        """Run independent subruns to their ends, on ``n_jobs`` workers, and give them back.
+
+        They share equally what is left of this run's evaluations and time.
+        """
+        runs = list(subruns)
+        finish_all(self, runs)
+        return runs
 
     # What users call.
 
@@ -189,17 +257,24 @@ class Run:
             return False
         best_before = self.best_score
         make = self.algorithm.initialise if self.generation < 0 else self.algorithm.advance
-        # Operators in DEAP's style draw from the global generators.
         seed = self.rng.bit_generator.random_raw()
-        with seeded(seed) if self._has_foreign_operators else nullcontext():
+        if self._has_foreign_operators:  # those in DEAP's style draw from the global generators
+            with seeded(seed):
+                self.population = make(self)
+        else:
             self.population = make(self)
         self.variation.forget_unevaluated()
-        self.generation += 1
-        self.stalled = 0 if self.best_score < best_before else self.stalled + 1
+        self.generation += self.stride
+        self.stalled = 0 if self.best_score < best_before else self.stalled + self.stride
         self.stop_reason = self.stop_reason or self._limit_met()
+        if self.budget.interrupted and self.stop_reason != "optimal":
+            self.stop_reason = "interrupted"
         self._log()
-        if True in [callback(self) is True for callback in self._callbacks]:
-            self.stop_reason = self.stop_reason or "callback"
+        for callback in self.callbacks:
+            if isinstance(answer := callback(self), bool | np.bool_) and answer:
+                self.stop_reason = self.stop_reason or "callback"
+        if self._checkpoint:
+            self._checkpoint.save_if_due(self)
         return True
 
     def __iter__(self) -> Iterator[Run]:
@@ -208,10 +283,10 @@ class Run:
 
     def finish(self) -> Result:
         """Run to the end. Ctrl-C gives the best graph so far, marked as interrupted."""
-        with deferred_interrupt(self.budget), progress_bar(self, self._progress) as redraw:
+        with deferred_interrupt(self.budget), progress_bar(self, self._progress) as self.redraw:
             try:
                 while self.step():
-                    redraw()
+                    self.redraw()
             except KeyboardInterrupt:
                 if self._best is None:
                     raise
@@ -224,24 +299,19 @@ class Run:
 
     def share_done(self) -> float:
         """Say how near the nearest limit is, from 0 to 1."""
-        used = self._used() | {
-            "evaluations": self.budget.evaluations,
-            "seconds": self.budget.seconds,
-            "cpu_seconds": self.budget.cpu_seconds,
-        }
+        used = self.budget.account() | {"generations": self.generation, "stall": self.stalled}
         limits = self.stop.limits()
         return min(1, max((used[k] / limits[k] for k in used if limits.get(k)), default=0))
 
-    def _used(self) -> dict[str, float]:
-        return {"generations": self.generation, "stall": self.stalled}
-
     def _limit_met(self) -> str | None:
-        if self.stop.target is not None and self.best_score <= self.stop.target:
+        stop = self.stop
+        if stop.target is not None and self.best_score <= stop.target + self.tolerance:
             return "target"
-        for name, used in self._used().items():
-            if (limit := getattr(self.stop, name)) is not None and used >= limit:
-                return self.budget.exhausted() or name
-        return self.budget.exhausted()
+        if reason := self.budget.exhausted():
+            return reason
+        if stop.generations is not None and self.generation >= stop.generations:
+            return "generations"
+        return "stall" if stop.stall is not None and self.stalled >= stop.stall else None
 
     def _log(self) -> None:
         spacing = 1 if self.generation < _FULL_LOG else 1 << self.generation.bit_length() - 10

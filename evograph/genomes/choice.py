@@ -34,8 +34,12 @@ class OneOf:
     def __init__(self, *operators: Callable[..., Any] | Mapping[Any, float]) -> None:
         self.weights: dict[Callable[..., Any], float] = {}
         for operator in operators:
+            if isinstance(operator, list):
+                raise EvographError("OneOf takes operators one by one, or a dict of their weights.")
             self.weights.update(operator if isinstance(operator, Mapping) else {operator: 1.0})
-        for weight in self.weights.values():
+        for operator, weight in self.weights.items():
+            if not callable(operator):
+                raise EvographError(f"OneOf takes operators, and {operator!r} cannot be called.")
             check_number("An operator's weight", weight)
         if not any(self.weights.values()):
             raise EvographError("OneOf needs an operator with a weight above zero.")

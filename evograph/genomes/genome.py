@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from deap import base
 
 from evograph.foundation.arrays import Masks
+from evograph.genomes.choice import OneOf
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
+from evograph.search.orders import orient
+from evograph.search.repair import nearest_in_space
 
-__all__ = ["Genome", "Minimise", "repaired"]
+__all__ = ["Genome", "Minimise", "Repaired", "repaired"]
 
 if TYPE_CHECKING:
     _Genes = array.array[int]
@@ -44,6 +47,8 @@ class Genome(_Genes):
 
     gene_type: ClassVar[str] = "b"
     """The `array` type code of one gene."""
+    fitness_type: ClassVar[type[Any]] = Minimise
+    """The class of ``fitness``. A subclass for several objectives names another."""
 
     space: Space
     fitness: Any
@@ -51,7 +56,7 @@ class Genome(_Genes):
     def __new__(cls, genes: Iterable[int], space: Space) -> Self:
         """Make an individual that has not been evaluated."""
         self = super().__new__(cls, cls.gene_type, genes)
-        self.space, self.fitness = space, Minimise()
+        self.space, self.fitness = space, cls.fitness_type()
         return self
 
     def masks(self) -> Masks:
@@ -62,6 +67,15 @@ class Genome(_Genes):
     def from_masks(cls, masks: Masks, space: Space) -> Self:
         """Undo `masks`."""
         raise NotImplementedError
+
+    @classmethod
+    def sparsest(cls, space: Space) -> Self:
+        """Make the individual with no more edges than the space requires."""
+        if space.directed:
+            return cls.from_masks(
+                orient(space.feasible_order, space.required, space.allowed), space
+            )
+        return cls.from_masks(nearest_in_space(space.required, space), space)
 
     def repair(self) -> None:
         """Change the genes as little as is easy until `fault` finds nothing."""
@@ -110,17 +124,22 @@ def repaired(operator: Callable[..., Any]) -> Callable[..., tuple[Genome, ...]]:
     >>> toolbox.register("mate", tools.cxOrdered)
     >>> toolbox.decorate("mate", eg.repaired)
     """
-    return _Repaired(operator)
+    if isinstance(operator, OneOf):
+        return OneOf({repaired(choice): weight for choice, weight in operator.weights.items()})
+    if isinstance(operator, functools.partial):  # a run looks for its options on the outside
+        return functools.partial(repaired(operator.func), *operator.args, **operator.keywords)
+    return Repaired(operator)
 
 
-class _Repaired:
-    """A class and not a closure, so that a decorated toolbox can go to other processes."""
+class Repaired:
+    """What `repaired` gives. Unlike a closure, it can be pickled for other processes."""
 
     def __init__(self, operator: Callable[..., Any]) -> None:
         self.operator = operator
         functools.update_wrapper(self, operator, updated=())
 
     def __call__(self, *individuals: Genome, **options: Any) -> tuple[Genome, ...]:
+        """Call the operator, and repair its offspring."""
         offspring = tuple(self.operator(*individuals, **options))
         for child in offspring:
             child.repair()

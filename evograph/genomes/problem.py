@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -56,6 +58,10 @@ class Problem:
         """Give the same problem on the adjacencies of ``edges`` alone."""
         return replace(self, space=self.space.confined(edges))
 
+    def fresh(self) -> Problem:
+        """Give a copy that shares the data but no cache, for another thread or a fair timing."""
+        return replace(self, score=copy.deepcopy(self.score, {id(self.dataset): self.dataset}))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.score, self.space, self.knowledge)
 
@@ -69,7 +75,8 @@ def evaluate(individual: Genome, *, problem: Problem) -> Evaluation:
     Returns
     -------
     Evaluation
-        A tuple of the score alone, with the attributes ``fit`` and ``complexity``.
+        A tuple of the score alone, with the attributes ``fit`` and ``complexity``. Where the score
+        is not a finite number, it and the fit are infinite, so that the graph never wins.
 
     Examples
     --------
@@ -78,4 +85,9 @@ def evaluate(individual: Genome, *, problem: Problem) -> Evaluation:
     >>> evaluation == (evaluation.fit + evaluation.complexity,)
     True
     """
-    return problem.score.evaluate(individual.masks())
+    evaluation = problem.score.evaluate(individual.masks())
+    if math.isfinite(evaluation[0]):
+        return evaluation
+    unfit = Evaluation((math.inf,))
+    unfit.fit, unfit.complexity = math.inf, evaluation.complexity
+    return unfit

@@ -11,6 +11,7 @@ from deap import base
 
 from evograph.data.dataset import DataLike, Dataset, as_dataset
 from evograph.foundation.errors import EvographError, check_choice
+from evograph.foundation.options import check_options
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 __all__ = [
     "dag_problem",
     "dag_toolbox",
+    "genome_class",
+    "genome_name",
     "populate",
+    "sparsest_individual",
     "toolbox_for",
     "undirected_problem",
     "undirected_toolbox",
@@ -34,6 +38,7 @@ __all__ = [
 # A genome's module holds its class, and the one named *_operators beside it has `equip`.
 _DAG_GENOMES = {"ordering": "ordering.Ordering", "edge-states": "edge_states.EdgeStates"}
 _UNDIRECTED_GENOMES = {"triangle": "triangle.Triangle"}
+_GENOMES = _DAG_GENOMES | _UNDIRECTED_GENOMES
 
 
 def _whole_space(dataset: Dataset, *, directed: bool) -> Space:
@@ -98,6 +103,25 @@ def undirected_problem(
     return Problem(calibrated(scorer, whole), space, knowledge)
 
 
+def genome_class(name: str) -> type[Genome]:
+    """Give the built-in genome of this name."""
+    module, _, class_name = f"{__package__}.{_GENOMES[name]}".rpartition(".")
+    kind: type[Genome] = getattr(importlib.import_module(module), class_name)
+    return kind
+
+
+def genome_name(kind: type[Genome]) -> str | None:
+    """Name the built-in genome that a class is or descends from, if there is one."""
+    ancestors = {f"{ancestor.__module__}.{ancestor.__name__}" for ancestor in kind.__mro__}
+    names = (name for name, path in _GENOMES.items() if f"{__package__}.{path}" in ancestors)
+    return next(names, None)
+
+
+def sparsest_individual(*, problem: Problem, kind: type[Genome]) -> Genome:
+    """Start from the required edges alone."""
+    return kind.sparsest(problem.space)
+
+
 def populate(n: int, *, toolbox: base.Toolbox) -> list[Genome]:
     """Make ``n`` individuals with whatever the toolbox's ``individual`` slot holds now."""
     return [toolbox.individual() for _ in range(n)]
@@ -114,7 +138,9 @@ def toolbox_for(
         From `dag_problem` or `undirected_problem`. The toolbox keeps it as ``problem``.
     genome
         A name, or a subclass of one of the three genomes, such as ``creator.create`` makes.
-        DAGs default to ``"ordering"`` with ``improve`` and to ``"edge-states"`` without.
+        DAGs default to ``"ordering"`` with ``improve`` and to ``"edge-states"`` without. For a
+        new `Genome`, individuals start without edges, and you register ``mate``, ``mutate`` and
+        any ``improve``.
     improve
         Whether to register local improvement, with the start and operators that suit it.
 
@@ -125,23 +151,27 @@ def toolbox_for(
     <Ordering over 8 variables>
     """
     genomes = _DAG_GENOMES if problem.space.directed else _UNDIRECTED_GENOMES
-    if isinstance(genome, type):
-        ancestors = {f"{kind.__module__}.{kind.__name__}" for kind in genome.__mro__}
-        names = (name for name, path in genomes.items() if f"{__package__}.{path}" in ancestors)
-        name = next(names, genome.__name__)
+    if isinstance(genome, type) and issubclass(genome, Genome):
+        kind, name = genome, genome_name(genome)
+        if name is not None:
+            check_choice("genome", name, genomes)
     else:
-        name = list(genomes)[0 if improve else -1] if genome is None else genome
-    check_choice("genome", name, genomes)
-    module, _, class_name = f"{__package__}.{genomes[name]}".rpartition(".")
-    if not isinstance(genome, type):
-        genome = getattr(importlib.import_module(module), class_name)
+        name = list(genomes)[0 if improve else -1] if genome is None else str(genome)
+        check_choice("genome", name, genomes)
+        kind = genome_class(name)
     toolbox = base.Toolbox()
     toolbox.problem = problem
-    toolbox.register("clone", copy.copy)
+    toolbox.register(
+        "clone", copy.copy if kind.__module__.startswith("evograph.") else copy.deepcopy
+    )
     toolbox.register("population", populate, toolbox=toolbox)
     toolbox.register("evaluate", evaluate, problem=problem)
     toolbox.register("select", select_tournament)
-    importlib.import_module(f"{module}_operators").equip(toolbox, problem, genome, improve=improve)
+    if name is None:
+        toolbox.register("individual", sparsest_individual, problem=problem, kind=kind)
+    else:
+        operators = importlib.import_module(f"{genome_class(name).__module__}_operators")
+        operators.equip(toolbox, problem, kind, improve=improve)
     return toolbox
 
 
@@ -160,6 +190,7 @@ def dag_toolbox(
     >>> eg.Memetic().run(toolbox).dag
     <Graph (dag): 8 nodes, 9 edges>
     """
+    check_options(options, dag_toolbox, dag_problem)
     return toolbox_for(dag_problem(data, **options), genome, improve=improve)
 
 
@@ -177,4 +208,5 @@ def undirected_toolbox(
     >>> eg.undirected_toolbox(eg.example()).individual()
     <Triangle over 8 variables>
     """
+    check_options(options, undirected_toolbox, undirected_problem)
     return toolbox_for(undirected_problem(data, **options), genome, improve=improve)

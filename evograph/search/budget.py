@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
+import threading
 import time
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any
+
+from numba.core import event
 
 from evograph.foundation.compiled import COMPILATION
-from evograph.foundation.errors import check_count, check_number
+from evograph.foundation.errors import EvographError, check_count, check_number
 
 __all__ = ["Budget", "Stop"]
 
 _SLICE_SECONDS = 0.002
+_UNLIMITED = 1 << 62
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +30,8 @@ class Stop:
     evaluations
         Graphs scored, those inside ``improve`` included, whether or not a cache knew them.
     seconds, cpu_seconds
-        Time on the clock, or of this process. One-off compilation does not count.
+        Time on the clock, or processor time, that of workers included. One-off compilation does
+        not count.
     stall
         Generations in a row without a better graph.
     target
@@ -61,10 +67,11 @@ class Stop:
         >>> eg.Stop(seconds=2.5).limits()
         {'seconds': 2.5}
         """
-        limits = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: limit for name, limit in limits.items() if limit is not None}
+        return {name: limit for name, limit in vars(self).items() if limit is not None}
 
     def __or__(self, other: Stop) -> Stop:
+        if not isinstance(other, Stop):
+            raise EvographError(f"Limits are given as eg.Stop(generations=...), not as {other!r}.")
         limits = self.limits()
         for name, limit in other.limits().items():
             limits[name] = (max if name == "target" else min)(limit, limits.get(name, limit))
@@ -74,12 +81,38 @@ class Stop:
         return f"Stop({', '.join(f'{name}={limit}' for name, limit in self.limits().items())})"
 
 
+class _Loading(event.Listener):  # type: ignore[misc]
+    """Times each thread's compiling and loading of kernels, which is no search's own work."""
+
+    def __init__(self) -> None:
+        self._thread = threading.local()
+
+    @property
+    def cpu_seconds(self) -> float:
+        return getattr(self._thread, "cpu_seconds", 0.0)
+
+    def on_start(self, _: Any) -> None:
+        self._thread.depth = getattr(self._thread, "depth", 0) + 1
+        if self._thread.depth == 1:
+            self._thread.started = time.thread_time()
+
+    def on_end(self, _: Any) -> None:
+        self._thread.depth -= 1
+        if self._thread.depth == 0:
+            self._thread.cpu_seconds = self.cpu_seconds + time.thread_time() - self._thread.started
+
+
+_LOADING = _Loading()
+event.register("numba:compiler_lock", _LOADING)
+
+
 def _clock() -> float:
     return time.perf_counter() - COMPILATION.seconds
 
 
 def _cpu_clock() -> float:
-    return time.process_time() - COMPILATION.cpu_seconds
+    # Not the process's time, since a Dask worker runs several searches side by side.
+    return time.thread_time() - _LOADING.cpu_seconds
 
 
 class Budget:
@@ -96,24 +129,33 @@ class Budget:
     ----------
     answered
         Whether a graph has been scored. Until then only an interruption ends the budget.
+    quota
+        The evaluations at which a share of the parent's is used up. It then stands in for the
+        parent's own count, which depends on how far the other shares have got.
     """
 
     def __init__(self, stop: Stop | None = None, parent: Budget | None = None) -> None:
         self.stop, self.parent = stop or Stop(), parent
         self.evaluations = 0
-        self.answered = self.interrupted = False
-        self._started, self._cpu_started = _clock(), _cpu_clock()
-        self._slice, self._slice_began, self._slice_spent = 32, self._started, 0
+        self.quota: int | None = None
+        self.answered = self.interrupted = self._paused = False
+        self._seconds = self._cpu_seconds = 0.0
+        self._read, self._cpu_read, self._thread = _clock(), _cpu_clock(), threading.get_ident()
+        self._slice, self._slice_began, self._slice_spent = 32, self._read, 0
 
     @property
     def seconds(self) -> float:
         """The time on the clock so far."""
-        return _clock() - self._started
+        return self._seconds if self._paused else self._seconds + _clock() - self._read
 
     @property
     def cpu_seconds(self) -> float:
         """The processor time so far."""
-        return _cpu_clock() - self._cpu_started
+        now, thread = _cpu_clock(), threading.get_ident()
+        if thread == self._thread and not self._paused:
+            self._cpu_seconds += now - self._cpu_read
+        self._cpu_read, self._thread = now, thread
+        return self._cpu_seconds
 
     def spend(self, evaluations: int) -> None:
         """Count graphs that were scored."""
@@ -122,23 +164,72 @@ class Budget:
             self.parent.spend(evaluations)
 
     def spend_time(self, seconds: float, cpu_seconds: float) -> None:
-        """Count time that was used elsewhere, as in preparing the data."""
-        self._started -= seconds
-        self._cpu_started -= cpu_seconds
+        """Count time that was used elsewhere, as in preparing the data or in a worker."""
+        self._seconds += seconds
+        self._cpu_seconds += cpu_seconds
+        if self.parent is not None:
+            self.parent.spend_time(seconds, cpu_seconds)
+
+    def note_answer(self) -> None:
+        """Put the limits into force, here and in the runs that this one is a part of."""
+        self.answered = True
+        if self.parent is not None:
+            self.parent.note_answer()
+
+    def pause(self) -> None:
+        """Stop the clocks while another run has its turn."""
+        self._seconds, self._cpu_seconds, self._paused = self.seconds, self.cpu_seconds, True
+
+    def resume(self) -> None:
+        """Undo `pause`."""
+        self.pause()
+        self._read, self._paused = _clock(), False
 
     def exhausted(self) -> str | None:
         """Name the limit that has been met, or give None."""
+        return self.out_of_time() or ("evaluations" if self.evaluations_left() <= 0 else None)
+
+    def out_of_time(self) -> str | None:
+        """Give ``"interrupted"`` or ``"time"`` if either holds, whatever the evaluations."""
         if self.interrupted:
             return "interrupted"
-        stop = self.stop
+        if self.parent is not None and (reason := self.parent.out_of_time()):
+            return reason
         if self.answered:
-            if stop.evaluations is not None and self.evaluations >= stop.evaluations:
-                return "evaluations"
+            stop = self.stop
             if stop.seconds is not None and self.seconds >= stop.seconds:
                 return "time"
             if stop.cpu_seconds is not None and self.cpu_seconds >= stop.cpu_seconds:
                 return "time"
-        return self.parent.exhausted() if self.parent is not None else None
+        return None
+
+    def evaluations_left(self) -> int:
+        """Say how many more graphs may be scored, which is very many if no limit is in force."""
+        if self.quota is not None:
+            left = self.quota - self.evaluations if self.answered else _UNLIMITED
+        else:
+            left = _UNLIMITED if self.parent is None else self.parent.evaluations_left()
+        if self.answered and self.stop.evaluations is not None:
+            return min(left, self.stop.evaluations - self.evaluations)
+        return left
+
+    def evaluations_to_share(self) -> int:
+        """Give `evaluations_left` as it would be with every limit in force."""
+        left = _UNLIMITED if self.parent is None else self.parent.evaluations_to_share()
+        if self.quota is not None:
+            left = self.quota - self.evaluations
+        if self.stop.evaluations is not None:
+            left = min(left, self.stop.evaluations - self.evaluations)
+        return max(0, left)
+
+    def time_left(self) -> tuple[float, float]:
+        """Give the seconds that remain on the clock and of the processor, or infinity."""
+        on_clock, on_cpu = (math.inf, math.inf) if self.parent is None else self.parent.time_left()
+        if self.stop.seconds is not None:
+            on_clock = min(on_clock, self.stop.seconds - self.seconds)
+        if self.stop.cpu_seconds is not None:
+            on_cpu = min(on_cpu, self.stop.cpu_seconds - self.cpu_seconds)
+        return on_clock, on_cpu
 
     def allowance(self) -> int:
         """Say how many graphs a kernel may score before it asks again: none once exhausted.
@@ -146,17 +237,25 @@ class Budget:
         The number adapts so that the clock is read every few milliseconds. A kernel's result must
         therefore not depend on how its work is sliced.
         """
-        if self.exhausted():
+        left = self.evaluations_left()
+        if left <= 0 or self.out_of_time():
             return 0
         now = _clock()
         if spent := self.evaluations - self._slice_spent:
             pace = spent / max(now - self._slice_began, 1e-9)
             self._slice = max(1, min(4 * self._slice, int(pace * _SLICE_SECONDS)))
         self._slice_began, self._slice_spent = now, self.evaluations
-        return min(self._slice, self._evaluations_left())
+        return min(self._slice, left)
 
-    def _evaluations_left(self) -> int:
-        left = 1 << 62 if self.parent is None else self.parent._evaluations_left()
-        if self.answered and self.stop.evaluations is not None:
-            return min(left, self.stop.evaluations - self.evaluations)
-        return left
+    def account(self) -> dict[str, Any]:
+        """Give what has been used, as plain data."""
+        names = "evaluations", "seconds", "cpu_seconds", "quota", "answered"
+        return {name: getattr(self, name) for name in names}
+
+    def take_over(self, account: dict[str, Any]) -> None:
+        """Go on from an `account`, without charging the parent."""
+        self._seconds, self._cpu_seconds = account["seconds"], account["cpu_seconds"]
+        self._read, self._cpu_read, self.quota = _clock(), _cpu_clock(), account["quota"]
+        self.evaluations = self._slice_spent = account["evaluations"]
+        if account["answered"]:
+            self.note_answer()

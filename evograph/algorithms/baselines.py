@@ -1,0 +1,177 @@
+"""What an evolutionary search has to beat: chance, and plain hill climbing."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.binding import is_built_in
+from evograph.algorithms.run import Run
+from evograph.foundation.arrays import Bools, Masks
+from evograph.foundation.errors import check_count
+from evograph.foundation.masks import empty_masks, unpack
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
+from evograph.graphs.space import Space
+from evograph.scores.dag.score import DagScore
+from evograph.search.budget import Stop
+from evograph.search.orders import sort_topologically
+
+__all__ = ["Greedy", "RandomSearch"]
+
+
+@dataclass(frozen=True)
+class RandomSearch(Algorithm):
+    """Draw new individuals and keep the best. If the toolbox has ``improve``, these are restarts.
+
+    Parameters
+    ----------
+    batch
+        The number of draws in a generation. The default limit is 100 generations.
+
+    Examples
+    --------
+    >>> eg.learn_dag(eg.example(), algorithm="random", stop=eg.Stop(evaluations=500)).evaluations
+    500
+    """
+
+    batch: int = 30
+
+    def __post_init__(self) -> None:
+        check_count("batch", self.batch, 1)
+
+    def default_stop(self, problem: Problem) -> Stop:
+        """Stop after 100 generations."""
+        return Stop(generations=100)
+
+    def initialise(self, run: Run) -> list[Genome]:
+        """Draw a batch, as in any other generation."""
+        return self.advance(run)
+
+    def advance(self, run: Run) -> list[Genome]:
+        """Draw and evaluate a batch, or as much of it as the budget allows."""
+        drawn: list[Genome] = []
+        while len(drawn) < self.batch and not (drawn and run.budget.exhausted()):
+            drawn.append(run.evaluate(run.improve(*run.newcomers(1))))
+        return drawn
+
+
+@dataclass(frozen=True)
+class Greedy(Algorithm):
+    """Add, remove or reverse the one edge that helps most, until none helps.
+
+    It starts from the best of the starting graphs, or else from the required edges alone. After
+    a step it rescores only the moves at the nodes that changed, which is exact for a DAG score
+    that adds up over the nodes. For any other, it also rescores a move before making it, and all
+    moves before it ends.
+
+    Examples
+    --------
+    >>> eg.learn_dag(eg.example(), algorithm="greedy").stop_reason
+    'finished'
+    """
+
+    def initialise(self, run: Run) -> list[Genome]:
+        """Evaluate where to start."""
+        space = run.problem.space
+        founders = run.newcomers(len(run.start)) or [run.genome.sparsest(space)]
+        # Row v, column u: what the move that puts, or takes away, the edge from u to v would save.
+        run.state["gains"] = np.full((len(space), len(space)), np.nan)
+        return [max(map(run.evaluate, founders), key=lambda founder: founder.fitness.wvalues)]
+
+    def advance(self, run: Run) -> list[Genome]:
+        """Make the best move, or end at a local optimum."""
+        step = _Step(run)
+        move = step.best_move()
+        if move is None:
+            run.end(run.budget.exhausted() or "finished")
+            return run.population
+        masks = step.after(*move)
+        changed = (masks != step.masks).any(axis=1)
+        step.gains[changed] = np.nan
+        if step.space.directed:  # reversing an edge also changes the node that it pointed to
+            step.gains[changed & unpack(masks | step.masks).T] = np.nan
+        else:
+            step.gains[:, changed] = np.nan
+        return [run.evaluate(run.encode(masks))]
+
+
+class _Step:
+    """The search for the best move from a greedy run's present graph."""
+
+    def __init__(self, run: Run) -> None:
+        (present,) = run.population
+        self.run, self.space, self.gains = run, run.problem.space, run.state["gains"]
+        self.masks, self.score = present.masks(), -present.fitness.wvalues[0]
+        self.edges = unpack(self.masks)
+        self._by_score = is_built_in(run.toolbox.evaluate)
+        self._additive = self._by_score and isinstance(run.problem.score, DagScore)
+
+    def after(self, node: int, other: int) -> Masks:
+        """Give the graph after a move."""
+        masks = self.masks.copy()
+        masks[node, other >> 6] ^= np.int64(1) << (other & 63)
+        if not self.space.directed or self.edges[other, node]:
+            masks[other, node >> 6] ^= np.int64(1) << (node & 63)
+        return masks
+
+    def best_move(self) -> tuple[int, int] | None:
+        """Find the move that saves most. There is none at an optimum or once the budget is used."""
+        legal = (_dag_moves if self.space.directed else _undirected_moves)(self.masks, self.space)
+        outdated = legal & (np.isnan(self.gains) | (self.score == math.inf))
+        doubtful = legal & (not self._additive)
+        while legal.any() and self._rescore(outdated):
+            doubtful &= ~outdated
+            gains = np.where(legal, self.gains, -np.inf)
+            # The first of the tied moves, so that rounding errors do not choose among them.
+            best = np.argmax(gains >= gains.max() - self.run.tolerance)
+            node, other = divmod(int(best), len(gains))
+            if gains[node, other] <= self.run.tolerance:
+                if not doubtful.any():
+                    return None
+                outdated = doubtful.copy()
+            elif doubtful[node, other]:
+                outdated = np.zeros_like(legal)
+                outdated[node, other] = True
+            else:
+                return node, other
+        return None
+
+    def _rescore(self, moves: Bools) -> bool:
+        run = self.run
+        for node, other in np.argwhere(moves).tolist():
+            if run.budget.exhausted():
+                return False
+            masks = self.after(node, other)
+            if self._by_score:
+                (score,) = run.problem.score.evaluate(masks)
+            else:
+                score = run.toolbox.evaluate(run.encode(masks))[0]
+            run.budget.spend(1)
+            self.gains[node, other] = self.score - score if math.isfinite(score) else -math.inf
+        return True
+
+
+def _dag_moves(masks: Masks, space: Space) -> Bools:
+    size, edges, parents = len(space), unpack(masks), rows_of(masks)
+    order = np.empty(size, np.int64)
+    sort_topologically(masks, np.arange(size), order)
+    distant, reaches = [0] * size, empty_masks(size)  # the ancestors of each node's parents
+    for node in order.tolist():
+        for parent in members(parents[node]):
+            distant[node] |= distant[parent] | parents[parent]
+        reaches[node] = np.frombuffer(distant[node].to_bytes(reaches[0].nbytes, "little"), np.int64)
+    has_room = edges.sum(axis=1, keepdims=True) < space.max_parents
+    can_point = unpack(space.allowed) & has_room & ~unpack(reaches).T
+    return np.where(edges, ~unpack(space.required), can_point)
+
+
+def _undirected_moves(masks: Masks, space: Space) -> Bools:
+    moves, rows = np.zeros((len(space), len(space)), np.bool_), rows_of(masks)
+    moves[*space.open_pairs.T] = True
+    if space.decomposable:
+        for a, b in space.open_pairs.tolist():
+            moves[a, b] = flip_keeps_decomposable(rows, space.n_discrete, a, b)
+    return moves

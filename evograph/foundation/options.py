@@ -1,0 +1,26 @@
+"""Checking options that one function passes on to another."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from evograph.foundation.errors import EvographError, quote, suggest
+
+__all__ = ["check_options"]
+
+
+def check_options(given: Iterable[str], *takers: Callable[..., Any]) -> None:
+    """Refuse a name that none of the functions takes as a keyword-only option, and list those."""
+    for name in given:
+        valid = dict.fromkeys(option for taker in takers for option in _options_of(taker))
+        if name not in valid:
+            raise EvographError(
+                f"Unknown option {name!r}.{suggest(name, valid)} Choose from {quote(valid, 99)}."
+            )
+
+
+@functools.cache
+def _options_of(taker: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(taker).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
