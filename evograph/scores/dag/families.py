@@ -2,6 +2,7 @@
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.errors import EvographError, check_choice, quote
+from evograph.scores.dag.discrete import DiscreteScore
 from evograph.scores.dag.gaussian import GaussianScore
 from evograph.scores.score import CRITERIA, Score
 
@@ -11,7 +12,10 @@ __all__ = ["dag_score"]
 def dag_score(dataset: Dataset, *, score: object, penalty: float, family: str | None) -> Score:
     """Build the score that the options name, after checking that it suits the columns."""
     check_choice("score", score, CRITERIA)
-    check_choice("family", family or "gaussian", ["gaussian"])
-    if discrete := dataset.names[: dataset.n_discrete]:
-        raise EvographError(f"The Gaussian family cannot model the discrete {quote(discrete)}.")
-    return GaussianScore(dataset, "gaussian", str(score), penalty)
+    discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
+    family = family or ("discrete" if discrete else "gaussian")
+    check_choice("family", family, ["gaussian", "discrete"])
+    if unfit := discrete if family == "gaussian" else continuous:
+        raise EvographError(f"The family {family!r} cannot model the columns {quote(unfit)}.")
+    kind = GaussianScore if family == "gaussian" else DiscreteScore
+    return kind(dataset, family, str(score), penalty)

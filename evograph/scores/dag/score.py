@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints, Masks
+from evograph.foundation.compiled import lean_kernel
 from evograph.foundation.masks import row_sizes
-from evograph.scores.dag.local import TermCache, sum_terms
+from evograph.scores.dag.local import TermCache, local_terms, sum_terms
 from evograph.scores.score import Score
 
-__all__ = ["DagScore"]
+__all__ = ["DagScore", "terms_of"]
+
+
+@lean_kernel
+def terms_of(model: Any, node: int, parents: Ints) -> tuple[float, float]:
+    """Give a node's fit and free parameters under a model, from Python."""
+    return local_terms(model, node, parents)
 
 
 class DagScore(Score):
