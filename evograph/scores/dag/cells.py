@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation import bits
-from evograph.foundation.arrays import Codes, Ints
+from evograph.foundation.arrays import Bools, Codes, Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
 
 __all__ = [
@@ -23,9 +23,9 @@ __all__ = [
     "WORDS",
     "Cells",
     "first_row",
+    "lay_out",
     "level_in",
     "list_rows",
-    "pack_rows",
     "split_rows",
 ]
 
@@ -34,9 +34,24 @@ WORDS, PLACES, START, STOP, GROUP, COUNT = range(6)
 _HALF = 6
 
 
-def pack_rows(truths: np.typing.NDArray[np.integer] | np.typing.NDArray[np.bool_]) -> Ints:
+def _pack(truths: Bools) -> Ints:
     """Pack the last axis, whose length is a multiple of 64, into words."""
     return np.ascontiguousarray(np.packbits(truths, axis=-1, bitorder="little")).view(np.int64)
+
+
+def lay_out(weights: Floats) -> tuple[Ints, Ints]:
+    """Arrange the rows in whole words that each have one weight, a power of two.
+
+    A row appears once for each binary digit of its weight. Returns the rows and their new
+    weights, which are 0 for padding.
+    """
+    counts, rows, layered = weights.astype(np.int64), [], []
+    for digit in range(int(counts.max()).bit_length()):
+        layer = np.flatnonzero(counts >> digit & 1)
+        padding = np.zeros(-len(layer) % 64, np.int64)
+        rows += [layer, padding]
+        layered += [np.full(len(layer), 1 << digit), padding]
+    return np.concatenate(rows), np.concatenate(layered)
 
 
 class Cells(NamedTuple):
@@ -52,18 +67,18 @@ class Cells(NamedTuple):
 
     @classmethod
     def build(cls, codes: Codes, cardinalities: Ints, weights: Ints) -> "Cells":
-        """Store rows that come in whole words of one weight, padded with rows of weight 0."""
+        """Store rows that are arranged by `lay_out`."""
         depths = [int(levels - 1).bit_length() for levels in cardinalities]
-        planes = [pack_rows(weights > 0), weights[::64]]
+        planes = [_pack(weights > 0), weights[::64]]
         for column, depth in zip(codes, depths, strict=True):
-            planes += [pack_rows(column & (1 << digit) > 0) for digit in range(depth)]
+            planes += [_pack(column & (1 << digit) > 0) for digit in range(depth)]
         lists = np.empty((2 * _HALF, 2 * len(weights) + 8), np.int64)
         return cls(np.array(planes), np.cumsum([2, *depths]), lists)
 
 
 @subroutine
 def _halve(plane: Ints, old: Ints, new: Ints, n_cells: int) -> int:
-    made, free = 0, 0
+    made, free = 0, np.int64(0)
     for cell in range(n_cells):
         start, stop = old[START, cell], old[STOP, cell]
         middle = free + stop - start
@@ -77,7 +92,7 @@ def _halve(plane: Ints, old: Ints, new: Ints, n_cells: int) -> int:
             high += np.uint64(ones != 0)
         for first, last in ((free, np.int64(low)), (middle, np.int64(high))):
             new[START, made], new[STOP, made], new[GROUP, made] = first, last, old[GROUP, cell]
-            made += last > first
+            made += int(last > first)
         free = np.int64(high)
     return made
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation import bits
-from evograph.foundation.arrays import Codes, Floats, Ints
+from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
 from evograph.foundation.randomness import scramble
 from evograph.scores.dag.cells import (
@@ -19,6 +19,7 @@ from evograph.scores.dag.cells import (
     WEIGHTS,
     Cells,
     first_row,
+    lay_out,
     level_in,
     list_rows,
     split_rows,
@@ -58,10 +59,11 @@ class DiscreteModel(NamedTuple):
     """BDeu's equivalent sample size, or 0 for maximum likelihood."""
 
     @classmethod
-    def build(cls, dataset: Dataset, sample_size: float = 0.0) -> "DiscreteModel":
-        """Store the discrete variables of a data set."""
-        levels = dataset.cardinalities
-        codes, weights = _condense(dataset.codes, dataset.weights)
+    def build(
+        cls, dataset: Dataset, rows: Ints, weights: Ints, sample_size: float = 0.0
+    ) -> "DiscreteModel":
+        """Store the discrete variables of a data set, in the rows that `lay_out` gives."""
+        levels, codes = dataset.cardinalities, dataset.codes.take(rows, axis=1)
         flagged = np.where(levels <= _MOST_FLAGGED, levels, 0)
         layout = np.array([[*levels, 0], np.cumsum([0, *flagged])], np.int64)
         width = -(-flagged.sum() // 32) * 32
@@ -70,14 +72,14 @@ class DiscreteModel(NamedTuple):
             if size:
                 counters[_ALL, first : first + size] = np.bincount(column, weights, size)
                 sums[1, first : first + size] = size
-        if sample_size:
-            known_terms = np.zeros(3 * _TABULATED)
-        else:
-            counts = np.arange(min(dataset.n + 1, _TABULATED))
-            known_terms = counts * np.log(np.maximum(counts, 1))
+        counts = np.arange(min(dataset.n + 1.0, _TABULATED), dtype=np.float64)
+        known: Floats = np.zeros(3 * _TABULATED) if sample_size else counts * np.log(counts.clip(1))
         scratch = np.empty((4, max(4 * len(weights), 64 * _WORDS_AT_ONCE + 8)), np.int64)
-        cells, flags = Cells.build(codes, levels, weights), flag_levels(codes, layout[1])
-        return cls(cells, flags, layout, counters, sums, scratch, known_terms, float(sample_size))
+        cells, flags = (
+            Cells.build(codes, levels, weights),
+            flag_levels(codes, layout[_FIRST_COUNTER]),
+        )
+        return cls(cells, flags, layout, counters, sums, scratch, known, float(sample_size))
 
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
@@ -104,7 +106,9 @@ class DiscreteModel(NamedTuple):
             if price * (layout[_LEVELS, other] - 1) + prices.edge < fit:
                 changes.additions[n_hopeful] = other
                 n_hopeful += 1
-                for counter in range(layout[_FIRST_COUNTER, other], layout[1, other + 1]):
+                for counter in range(
+                    layout[_FIRST_COUNTER, other], layout[_FIRST_COUNTER, other + 1]
+                ):
                     self.counters[_ACTIVE, n_active], self.sums[0, counter] = counter, 0.0
                     n_active += 1
         if n_active:
@@ -117,33 +121,25 @@ class DiscreteModel(NamedTuple):
                 gain = score - local_score(self, prices, node, changes.trial[: size + 1])
             else:
                 gain = fit - price * (layout[_LEVELS, other] - 1) - prices.edge
-                for counter in range(layout[_FIRST_COUNTER, other], layout[1, other + 1]):
+                for counter in range(
+                    layout[_FIRST_COUNTER, other], layout[_FIRST_COUNTER, other + 1]
+                ):
                     gain += 2 * self.sums[0, counter]
             changes.additions[kept], changes.gains[kept] = other, gain
             kept += gain > 0
         return score, kept
 
 
-def _condense(codes: Codes, weights: Floats) -> tuple[Codes, Ints]:
-    """Lay out the rows in whole words that each have one weight, a power of two.
-
-    Equal rows are merged where that saves much, and a row appears once for each binary digit of
-    its weight.
-    """
-    counts, rows = weights.astype(np.int64), np.arange(len(weights))
-    keys = np.zeros(len(rows), np.int64)
-    for column, factor in zip(codes, np.random.PCG64(0).random_raw(len(codes)), strict=True):
-        keys += column * factor.view(np.int64)
+def _merged_weights(dataset: Dataset) -> Floats:
+    """Move the weight of equal rows to the first of them, where that saves much."""
+    keys = np.zeros(len(dataset.weights), np.int64)
+    factors = np.random.PCG64(0).random_raw(dataset.n_discrete).view(np.int64)
+    for column, factor in zip(dataset.codes, factors, strict=True):
+        keys += column * factor
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-    if len(firsts) < 0.7 * len(rows):
-        counts, rows = np.bincount(copies, weights).astype(np.int64), firsts
-    chosen, layered = [], []
-    for digit in range(int(counts.max()).bit_length()):
-        layer = rows[counts >> digit & 1 > 0]
-        padding = (0, -len(layer) % 64)
-        chosen.append(np.pad(layer, padding))
-        layered.append(np.pad(np.full(len(layer), 1 << digit), padding))
-    return codes.take(np.concatenate(chosen), axis=1), np.concatenate(layered)
+    if len(firsts) > 0.7 * len(keys):
+        return dataset.weights
+    return np.asarray(np.bincount(firsts[copies], dataset.weights), np.float64)
 
 
 @inline
@@ -327,10 +323,9 @@ class DiscreteScore(DagScore):
 
     def build_model(self) -> DiscreteModel:
         """Make the named tuple that kernels read."""
-        return DiscreteModel.build(self.dataset, self.sample_size)
+        rows, weights = lay_out(_merged_weights(self.dataset))
+        return DiscreteModel.build(self.dataset, rows, weights, self.sample_size)
 
     def least_fit(self, node: int) -> float:
-        """Give the maximised fit with all other variables as parents, which bounds BDeu too."""
-        others = np.delete(np.arange(self.dataset.n_discrete), node)
-        model = DiscreteModel.build(self.dataset) if self.sample_size else self.model
-        return terms_of(model, node, others)[0]
+        """Give the maximised fit with all other variables as parents."""
+        return terms_of(self.model, node, np.delete(np.arange(self.dataset.n_discrete), node))[0]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,7 +39,16 @@ class DagScore(Score):
         return TermCache.allocate(size), np.empty((size, 2))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("model", "_scratch")}
+        kind = type(self)
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if not isinstance(getattr(kind, key, None), cached_property)
+        }
+
+    def __copy__(self) -> Self:
+        _ = self.model, self._scratch  # or else each copy would build its own
+        return super().__copy__()
 
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a DAG's fit, free parameters and number of edges."""

@@ -115,7 +115,7 @@ def flag_levels(codes: Codes, first_counters: Ints) -> Flags:
 
 @subroutine
 def tally_rows(flags: Flags, rows: Ints, n_rows: int, shift: int, counts: Ints) -> None:
-    """Add ``2 ** shift`` to the counter of each level in each row. ``rows`` needs 8 spare places."""
+    """Add ``2 ** shift`` to the counter of each level in each row. ``rows`` needs 8 to spare."""
     for spare in range(n_rows, n_rows + 8):
         rows[spare] = flags.shape[1] - 1
     for block in range(len(flags)):

@@ -1,0 +1,161 @@
+"""The conditional Gaussian score: a regression in each configuration of the discrete parents."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.compiled import subroutine
+from evograph.foundation.masks import pack
+from evograph.foundation.randomness import scramble
+from evograph.graphs.space import Space
+from evograph.scores.dag.cells import COUNT, START, STOP, WEIGHTS, lay_out, list_rows, split_rows
+from evograph.scores.dag.discrete import DiscreteModel, count_configurations
+from evograph.scores.dag.gaussian import parent_limit
+from evograph.scores.dag.local import local_terms, parent_set_key
+from evograph.scores.dag.score import DagScore
+
+__all__ = ["ALIASED", "ConditionalModel", "ConditionalScore"]
+
+ALIASED = 1e-11
+"""A share of a sum of squares below which what a regression leaves of it is rounding error."""
+
+_SLOTS = 1 << 17
+_USED, _LISTED, _N_CELLS = range(3)
+_ROWS, _ENDS, _COUNTS = range(3)
+
+
+class ConditionalModel(NamedTuple):
+    """Regressions within cells, from sums of products that are made when first needed and kept."""
+
+    tables: DiscreteModel
+    values: Floats
+    offsets: Floats
+    products: Floats
+    """End to end: the number of cells, then each cell's sum of products for one pair."""
+    slots: Ints
+    """The key of some discrete parents and a pair, and where its products begin."""
+    listing: Ints
+    """The rows by cell, each cell's end and count, for the discrete parents that were last met."""
+    state: Ints
+    starts: Ints
+    """Where the products begin for each pair of the regression in hand."""
+    factor: Floats
+
+    def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
+        """Give the node's fit and free parameters."""
+        n_discrete, split = len(self.tables.cells.first_planes) - 1, 0
+        while split < len(parents) and parents[split] < n_discrete:
+            split += 1
+        factors, size = parents[:split], len(parents) - split
+        if node < n_discrete:
+            return (np.inf, 0.0) if size else local_terms(self.tables, node, factors)
+        n_params = count_configurations(self.tables, factors) * (size + 2)
+        needed = ((size + 1) * (size + 2) // 2 + 1) * (self.values.shape[1] // (size + 2) + 2)
+        if self.state[_USED] + needed + self.values.shape[1] > len(self.products):
+            self.state[_USED] = 0
+            for slot in range(_SLOTS):
+                self.slots[slot, 0] = 0
+        key = parent_set_key(0, factors)
+        counts = _products(self, factors, key, -1, -1)
+        n_cells = int(self.products[counts - 1])
+        if n_cells * (size + 2) > self.values.shape[1]:  # some cell has too few rows
+            return np.inf, n_params
+        for row in range(size + 1):
+            one = (parents[split + row] if row < size else node) - n_discrete
+            for column in range(row + 1):
+                other = parents[split + column] - n_discrete if column < row else one
+                self.starts[row, column] = _products(
+                    self, factors, key, min(one, other), max(one, other)
+                )
+        fit = self.offsets[node - n_discrete]
+        for cell in range(n_cells):
+            count, squares = self.products[counts + cell], _residual_squares(self, size, cell)
+            if count < size + 2 or squares <= 1e-24 * count:
+                return np.inf, n_params
+            fit += count * math.log(squares / count)
+        return fit, n_params
+
+
+@subroutine
+def _list_cells(model: ConditionalModel, factors: Ints, key: np.int64) -> None:
+    found, n_cells = split_rows(model.tables.cells, factors, -1)
+    listing, end = model.listing, 0
+    for cell in range(n_cells):
+        end += list_rows(found, found[START, cell], found[STOP, cell], listing[_ROWS][end:])
+        listing[_ENDS, cell], listing[_COUNTS, cell] = end, found[COUNT, cell]
+    model.state[_LISTED], model.state[_N_CELLS] = key, n_cells
+
+
+@subroutine
+def _products(model: ConditionalModel, factors: Ints, key: np.int64, one: int, other: int) -> int:
+    """Find or make each cell's centred sum of products of two variables, or for -1 its count."""
+    pair_key = key ^ np.int64(scramble((one + 2 << 32) + other))
+    slot = model.slots[pair_key & (_SLOTS - 1)]
+    if slot[0] == pair_key:
+        return int(slot[1])
+    if model.state[_LISTED] != key:
+        _list_cells(model, factors, key)
+    listing, n_cells, start = model.listing, model.state[_N_CELLS], model.state[_USED] + 1
+    model.products[start - 1], model.state[_USED] = n_cells, start + n_cells
+    slot[0], slot[1] = pair_key, start
+    xs, ys, weights, end = model.values[one], model.values[other], model.tables.cells.planes, 0
+    for cell in range(n_cells):
+        rows, count = listing[_ROWS][end : listing[_ENDS, cell]], listing[_COUNTS, cell]
+        end += len(rows)
+        model.products[start + cell] = count
+        if one >= 0:
+            # Measured from the cell's first row, a constant gives exactly zero.
+            first_x, first_y, sum_x, sum_y, sum_xy = xs[rows[0]], ys[rows[0]], 0.0, 0.0, 0.0
+            for row in rows:
+                weight = weights[WEIGHTS, np.uint64(row >> 6)]
+                x, y = weight * (xs[np.uint64(row)] - first_x), ys[np.uint64(row)] - first_y
+                sum_x, sum_y, sum_xy = sum_x + x, sum_y + weight * y, sum_xy + x * y
+            model.products[start + cell] = sum_xy - sum_x * sum_y / count
+    return int(start)
+
+
+@subroutine
+def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
+    """Regress within one cell. A regressor that the earlier ones determine there is passed over."""
+    factor, left = model.factor, 0.0
+    for row in range(size + 1):
+        whole = left = model.products[model.starts[row, row] + cell]
+        for column in range(row):
+            entry = model.products[model.starts[row, column] + cell]
+            for earlier in range(column):
+                entry -= factor[row, earlier] * factor[column, earlier]
+            factor[row, column] = entry * factor[column, column]
+            left -= factor[row, column] ** 2
+        left = left if left > ALIASED * whole else 0.0
+        factor[row, row] = 1 / math.sqrt(left) if left > 0 else 0.0
+    return left
+
+
+class ConditionalScore(DagScore):
+    """A discrete node has a table and only discrete parents. A continuous one has regressions."""
+
+    def build_model(self) -> ConditionalModel:
+        """Make the named tuple that kernels read."""
+        dataset, size = self.dataset, len(self.dataset.values)
+        rows, weights = lay_out(dataset.weights)
+        return ConditionalModel(
+            tables=DiscreteModel.build(dataset, rows, weights),
+            values=dataset.values.take(rows, axis=1),
+            offsets=dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales)),
+            products=np.empty((1 << 21) + (size + 4) * (len(rows) + 2 * size)),
+            slots=np.zeros((_SLOTS, 2), np.int64),
+            listing=np.empty((3, len(rows)), np.int64),
+            state=np.zeros(3, np.int64),
+            starts=np.empty((size, size), np.int64),
+            factor=np.empty((size, size)),
+        )
+
+    def restrict(self, space: Space) -> Space:
+        """Keep continuous variables from being parents of discrete ones."""
+        is_discrete = np.arange(len(space)) < self.dataset.n_discrete
+        allowed = space.allowed & pack(~is_discrete[:, None] | is_discrete)
+        limit = min(space.max_parents, parent_limit(len(space), self.dataset.n))
+        return replace(space, allowed=allowed, max_parents=limit)
