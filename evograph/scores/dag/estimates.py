@@ -98,7 +98,7 @@ def node_estimates(dataset: Dataset, node: int, parents: Sequence[int]) -> Itera
             for level, share, error in zip(dataset.levels[node], shares, errors, strict=True):
                 yield Estimate(name, "probability", None, level, given, share, error)
         else:
-            means, covariance = moments_of(dataset.values[np.ix_(measured, rows)], weights)
+            means, covariance = moments_of(dataset.values[np.array(measured)[:, None], rows], weights)
             moments = centres + scales * means, covariance * np.outer(scales, scales)
             for estimate in linear_estimates(name, terms, *moments, weights.sum()):
                 yield estimate._replace(given=given)
