@@ -66,7 +66,7 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
     Parameters
     ----------
     estimate, truth
-        The graphs. One may leave out nodes of the other, which then count as unconnected.
+        Graphs or results. One may leave out nodes of the other, which then count as unconnected.
     patterns
         Whether to replace a DAG by its pattern first. By default that is done when the other
         graph is a pattern, which cannot be blamed for directions that no data could show.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, cast
 
 import pandas as pd
 
@@ -18,7 +19,12 @@ __all__ = ["Edge", "Graph", "GraphLike", "Kind", "as_graph"]
 
 Edge: TypeAlias = tuple[Hashable, Hashable]
 Kind: TypeAlias = Literal["dag", "pattern", "undirected"]
-GraphLike: TypeAlias = "Graph | nx.Graph[Any]"
+GraphLike: TypeAlias = "Graph | nx.Graph[Any] | _HasGraph"
+
+
+class _HasGraph(Protocol):
+    @property
+    def graph(self) -> Graph: ...
 
 
 class Graph:
@@ -166,10 +172,21 @@ class Graph:
         """
         if not graph.is_directed():
             return cls(graph.nodes, undirected=graph.edges(), kind="undirected")
-        edges = list(graph.edges(data="kind"))
+        edges: list[tuple[Any, Any, Any]] = list(graph.edges(data="kind"))
         links = [(a, b) for a, b, kind in edges if kind == "undirected"]
         arcs = [(a, b) for a, b, kind in edges if kind != "undirected"]
         return cls(graph.nodes, arcs, links, kind="pattern" if links else "dag")
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Draw the graph as SVG, PNG or PDF, as the path ends. This needs the ``plot`` extra."""
+        from evograph.report.drawing import draw
+
+        draw(self, path)
+
+    def _repr_svg_(self) -> str | None:
+        from evograph.report.notebook import inline_drawing
+
+        return inline_drawing(self)
 
     def _identity(self) -> tuple[frozenset[Hashable], ...]:
         links = frozenset(map(frozenset, self.undirected))
@@ -194,11 +211,13 @@ class Graph:
 
 
 def as_graph(graph: GraphLike) -> Graph:
-    """Accept a `Graph` or a networkx graph."""
+    """Accept a `Graph`, a networkx graph, or a result or fitted model, for its ``graph``."""
     if isinstance(graph, Graph):
         return graph
+    if isinstance(held := getattr(graph, "graph", None), Graph):
+        return held
     if not hasattr(graph, "is_directed"):
         raise EvographError(
-            f"Expected an eg.Graph or a networkx graph, not {type(graph).__name__}."
+            f"Expected an eg.Graph, a result or a networkx graph, not {type(graph).__name__}."
         )
-    return Graph.from_networkx(graph)
+    return Graph.from_networkx(cast("nx.Graph[Any]", graph))

@@ -1,0 +1,121 @@
+"""How often each edge recurs among the graphs of resampled data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from evograph.foundation.errors import check_number
+from evograph.graphs.graph import Edge, Graph, Kind
+
+__all__ = ["Stability"]
+
+
+@dataclass(frozen=True, repr=False)
+class Stability:
+    """The edges of many resamples' graphs, counted. `eg.edge_stability` makes one.
+
+    Attributes
+    ----------
+    nodes, kind
+        Those of the graphs.
+    method
+        ``"subsample"`` or ``"bootstrap"``.
+    resamples
+        The number of graphs.
+    arrows, links
+        How many of them have each directed edge, and each undirected one (earlier node first).
+
+    Examples
+    --------
+    >>> arrow, link = eg.Graph(directed=["ab"], kind="pattern"), eg.Graph(undirected=["ab"])
+    >>> Stability.of([arrow, arrow, arrow, link, eg.Graph("ab")], "subsample").edges
+      source target  adjacency  forward  backward  undirected
+    0      a      b        0.8     0.75       0.0        0.25
+    """
+
+    nodes: tuple[Hashable, ...]
+    kind: Kind
+    method: str
+    resamples: int
+    arrows: Counter[Edge]
+    links: Counter[Edge]
+
+    @classmethod
+    def of(cls, graphs: Iterable[Graph], method: str) -> Stability:
+        """Count the edges of one or more graphs that list the same nodes in the same order."""
+        graphs = list(graphs)
+        arrows = Counter(edge for graph in graphs for edge in graph.directed)
+        links = Counter(edge for graph in graphs for edge in graph.undirected)
+        return cls(graphs[0].nodes, graphs[0].kind, method, len(graphs), arrows, links)
+
+    def counts(self, source: Hashable, target: Hashable) -> tuple[int, int, int]:
+        """Count the graphs that join a pair forward, backward and without a direction."""
+        forward, backward = (source, target), (target, source)
+        return (
+            self.arrows[forward],
+            self.arrows[backward],
+            self.links[forward] + self.links[backward],
+        )
+
+    def _pairs(self) -> list[Edge]:
+        """List the pairs ever joined, the most frequent first, each in its commoner direction."""
+        place = {node: number for number, node in enumerate(self.nodes)}
+        places = {tuple(sorted((place[a], place[b]))) for a, b in self.arrows + self.links}
+        pairs = [(self.nodes[a], self.nodes[b]) for a, b in sorted(places)]
+        pairs = [(b, a) if self.arrows[b, a] > self.arrows[a, b] else (a, b) for a, b in pairs]
+        return sorted(pairs, key=lambda pair: -sum(self.counts(*pair)))
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """A row for each pair that any resample joined, the most frequent first.
+
+        ``adjacency`` is the share of resamples that join the pair. For DAGs, ``forward``,
+        ``backward`` and ``undirected`` are shares of those resamples, and add up to 1.
+        """
+        rows = []
+        for pair in self._pairs():
+            counts = self.counts(*pair)
+            shares = (count / sum(counts) for count in counts)
+            rows.append((*pair, sum(counts) / self.resamples, *shares))
+        columns = ["source", "target", "adjacency", "forward", "backward", "undirected"]
+        table = pd.DataFrame(rows, columns=columns)
+        return table[columns[:3]] if self.kind == "undirected" else table
+
+    def consensus(self, threshold: float = 0.5) -> Graph:
+        """Give the graph of the pairs whose ``adjacency`` is at least ``threshold``.
+
+        Each edge takes its commonest mark. Arrows enter from the most frequent down, and one that
+        would close a cycle loses its direction, or is left out where the graphs are DAGs.
+
+        Examples
+        --------
+        >>> graphs = [eg.Graph("abc", edges) for edges in (["ab", "bc"], ["ab"], ["ba"])]
+        >>> print(Stability.of(graphs, "subsample").consensus())
+        a -> b
+        unconnected: c
+        """
+        import networkx as nx  # slow to import, and no search needs it
+
+        check_number("threshold", threshold, 0, 1)
+        kept = [p for p in self._pairs() if sum(self.counts(*p)) / self.resamples >= threshold]
+        arrows: nx.DiGraph[Hashable] = nx.DiGraph()
+        arrows.add_nodes_from(self.nodes)
+        links = []
+        for source, target in sorted(kept, key=lambda pair: -self.arrows[pair]):
+            forward, backward, undirected = self.counts(source, target)
+            directed = self.kind == "dag" or forward > max(backward, undirected)
+            if directed and not nx.has_path(arrows, target, source):
+                arrows.add_edge(source, target)
+            elif self.kind != "dag":
+                links.append((source, target))
+        return Graph(self.nodes, arrows.edges, links, kind=self.kind)
+
+    def __repr__(self) -> str:
+        edges = self.edges
+        shown = edges.to_string(index=False, max_rows=60, float_format="{:.2f}".format)
+        title = f"Edges of {self.resamples} resamples ({self.method})"
+        return f"{title}\n{shown}" if len(edges) else f"{title}: none"

@@ -1,0 +1,72 @@
+"""A result's tables and sentences as HTML, in which every name is text."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from evograph.algorithms.description import FORMATS
+from evograph.report.drawing import printable
+
+if TYPE_CHECKING:
+    from evograph.algorithms.result import Result
+
+__all__ = ["edge_table", "paragraphs", "table", "text"]
+
+_FORMATS = FORMATS | {"score": "{:.2f}", "difference": "{:+.2f}", "edges": "{}"}
+_FORMATS |= {"complexity": "{:.1f}", "fit": "{:.2f}"}
+
+
+def text(value: Hashable) -> str:
+    """Escape a name or a sentence."""
+    return html.escape(printable(value))
+
+
+def paragraphs(lines: Iterable[str]) -> str:
+    """Make a paragraph of each line."""
+    return "\n".join(f"<p>{text(line)}</p>" for line in lines)
+
+
+def table(frame: pd.DataFrame, row_classes: Sequence[str] = ()) -> str:
+    """Write a table. Known measures are rounded, and keep their full value for sorting."""
+    names = [str(name) for name in frame.columns]
+    head = "".join(
+        f"<th{' class=number' * (name in _FORMATS)}>{text(name.replace('_', ' '))}</th>"
+        for name in names
+    )
+    rows = []
+    for number, row in enumerate(frame.itertuples(index=False)):
+        marks = f' class="{row_classes[number]}"' if row_classes else ""
+        rows.append(f"<tr{marks}>{''.join(map(_cell, names, row))}</tr>")
+    return "\n".join(
+        ["<table>", f"<thead><tr>{head}</tr></thead><tbody>", *rows, "</tbody></table>"]
+    )
+
+
+def _cell(column: str, value: Hashable) -> str:
+    if column not in _FORMATS:
+        return f"<td>{text(value)}</td>"
+    if isinstance(value, float) and math.isnan(value):
+        return "<td class=number></td>"
+    return f'<td class=number data-value="{value}">{_FORMATS[column].format(value)}</td>'
+
+
+def edge_table(result: Result) -> str:
+    """List the edges, the strongest first. A row has the classes of its nodes in the drawing."""
+    graph, edges = result.graph, result.edges
+    key = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
+    pairs = graph.directed + graph.undirected
+    named = pd.DataFrame(
+        {
+            "source": [str(a) for a, _ in pairs],
+            "": edges["kind"].map({"directed": "→", "undirected": "—"}),
+            "target": [str(b) for _, b in pairs],
+        }
+    )
+    shown = named.join(edges.iloc[:, 3:]).sort_values("score_lost", ascending=False)
+    classes = [f"{key[a]} {key[b]}" for a, b in (pairs[row] for row in shown.index)]
+    return table(shown.dropna(axis=1, how="all"), classes) if pairs else "<p>No edges.</p>"
