@@ -7,7 +7,7 @@ import numpy as np
 from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints, Masks
 from evograph.foundation.compiled import inline, lean_kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_below
+from evograph.foundation.randomness import Stream, draw_below, draw_uniform
 from evograph.graphs.space import Space
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
@@ -17,7 +17,7 @@ from evograph.search.reinsertion import Lineup, reinsert
 __all__ = ["OrderSearch"]
 
 _LOADED, _HEAD, _WAITING, _KICKS, _KICKED = range(5)
-TUNE = np.array([8.0, 3, 0, 0, 0, 0, 0, 0])
+TUNE = np.array([8.0, 3, 0, 8, 0, 0, 0, 0])
 
 
 class _Descent(NamedTuple):
@@ -26,8 +26,6 @@ class _Descent(NamedTuple):
     lineup: Lineup
     saved_order: Ints
     saved_entries: Ints
-    known_entries: Ints
-    """The entries as they were before the latest move."""
     queue: Ints
     queued: Ints
     progress: Ints
@@ -50,27 +48,31 @@ def _move(model: Any, memo: Memo, state: _Descent, node: int, forced: int, strea
     """Reinsert a node and, unless the score stays level, queue the nodes near each change."""
     lineup = state.lineup
     forget_if_full(memo, lineup.entries, state.saved_entries)
-    for other in range(len(lineup.entries)):
-        state.known_entries[other] = lineup.entries[other]
-    reach = state.tune[0] * (memo.prices.parameter + memo.prices.edge)
-    change, scored = reinsert(model, memo, lineup, node, forced, reach, stream)
+    start, stop = parent_places(memo.words, lineup.entries[node])
+    reach = (state.tune[3 if state.progress[_KICKED] else 0] + state.tune[5]*(stop-start)) * (memo.prices.parameter + memo.prices.edge)
+    change, scored, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
     state.excess[0] += change
     if change != 0 or forced != NONE:
-        for other in range(len(lineup.entries)):
-            if state.known_entries[other] != lineup.entries[other]:
-                for entry in (state.known_entries[other], lineup.entries[other]):
+        for index in range(n_changed):
+            other = lineup.changed[index]
+            old, new = lineup.other_entries[index], lineup.entries[other]
+            if old != new:
+                for entry, rival in ((old, new), (new, old)):
+                    start, stop = parent_places(memo.words, rival)
                     for place in range(*parent_places(memo.words, entry)):
-                        if memo.words[place] != node:
-                            _enqueue(state, memo.words[place])
-                if other != node:
-                    _enqueue(state, other)
-        _enqueue(state, node)
+                        parent = memo.words[place]
+                        while start < stop and memo.words[start] < parent:
+                            start += 1
+                        shared = start < stop and memo.words[start] == parent
+                        if parent != node and state.tune[4] < 2 and not (shared and state.tune[4]):
+                            _enqueue(state, parent)
+                _enqueue(state, other)
     return scored + 1
 
 
 @inline
 def _keep_or_undo(memo: Memo, state: _Descent) -> None:
-    order, ranks, entries, _ = state.lineup
+    order, ranks, entries = state.lineup[:3]
     if state.progress[_KICKED] and state.excess[0] > memo.tolerance:
         for place in range(len(order)):
             order[place], entries[place] = state.saved_order[place], state.saved_entries[place]
@@ -101,6 +103,12 @@ def _advance(
             continue
         if pushes:
             forced = draw_below(stream, size)
+            start, stop = parent_places(memo.words, lineup.entries[node])
+            if stop > start and draw_uniform(stream) < state.tune[2]:
+                parent = memo.words[start + draw_below(stream, stop - start)]
+                if draw_below(stream, 2):
+                    node, parent = parent, node
+                forced = lineup.ranks[parent] >> 1
         elif progress[_WAITING]:
             node = state.queue[progress[_HEAD]]
             progress[_HEAD] = (progress[_HEAD] + 1) % size
@@ -141,7 +149,7 @@ class OrderSearch:
     def __init__(self, score: DagScore, space: Space, *, capacity: int | None = None) -> None:
         size = len(space)
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
-        self._tables = np.zeros((5, size), np.int64)
+        self._tables = np.zeros((4, size), np.int64)
         self._state = _Descent(
             Lineup.allocate(size), *self._tables, np.zeros(5, np.int64), np.zeros(1), TUNE
         )
@@ -155,10 +163,12 @@ class OrderSearch:
         state.lineup.order[:] = order
         state.lineup.ranks[order] = self._doubled
         self._tables.fill(0)
-        state.progress[:] = 0, 0, 0, kicks, 0
-        done = not len(order)
-        while not done and (quota := budget.allowance()):
-            scored, done = _advance(self._model, self._memo, state, masks, quota, stream)
-            budget.spend(scored)
+        state.progress.fill(0)
+        for state.progress[_KICKS] in (0, kicks):
+            done = False
+            while not done and (quota := budget.allowance()):
+                scored, done = _advance(self._model, self._memo, state, masks, quota, stream)
+                budget.spend(scored)
+            budget.answered = True  # a local optimum is an answer, so limits apply to the kicks
         _conclude(self._memo, state, masks)
         return state.lineup.order

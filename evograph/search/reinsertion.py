@@ -6,7 +6,7 @@ import numpy as np
 
 from evograph.foundation import bits
 from evograph.foundation.arrays import Ints
-from evograph.foundation.compiled import subroutine
+from evograph.foundation.compiled import inline, subroutine
 from evograph.foundation.randomness import Stream, draw_below
 from evograph.search.memo import (
     NONE,
@@ -29,13 +29,29 @@ class Lineup(NamedTuple):
     ranks: Ints
     """Twice each node's place, so that a sliding node can stand between two others."""
     entries: Ints
-    passed: Ints
-    """By place, the entry that the node there would have once the sliding node has passed it."""
+    changed: Ints
+    """The nodes that the latest move passed with effect, from either end of the array."""
+    other_entries: Ints
+    """Their entries if the slide passes them and, once the move is made, those they had before."""
 
     @classmethod
     def allocate(cls, n_nodes: int) -> "Lineup":
         """Make room for so many nodes."""
-        return cls(*np.zeros((4, n_nodes), np.int64))
+        return cls(*np.zeros((5, n_nodes), np.int64))
+
+
+@inline
+def _skip_unrelated(
+    words: Ints, order: Ints, entries: Ints, node: int, entry: int, place: int, stop: int
+) -> int:
+    """Give the next place towards ``stop`` whose node cannot be passed without effect."""
+    step = 1 if stop > place else -1
+    while place != stop:
+        other = order[np.uint64(place)]
+        if matters(words, entry, other) | matters(words, entries[np.uint64(other)], node):
+            break
+        place += step
+    return place
 
 
 @subroutine
@@ -64,44 +80,58 @@ def _exchange(
 @subroutine
 def reinsert(
     model: Any, memo: Memo, lineup: Lineup, node: int, forced: int, reach: float, stream: Stream
-) -> tuple[float, int]:
+) -> tuple[float, int, int]:
     """Move a node to its best place, or as near as it may go to the place ``forced``.
 
     A slide gives up once the score is ``reach`` above where it began. Tied places are taken at
-    random, which walks the equivalence class. Returns the change in the score and the number of
-    graphs scored on the way.
+    random, which walks the equivalence class. Returns the change in the score, the number of
+    graphs scored on the way, and the number of nodes, this one last, that ``changed`` now lists.
     """
-    order, ranks, entries, passed = lineup
+    order, ranks, entries, changed, other_entries = lineup
     words, origin = memo.words, ranks[node] >> 1
-    best_change, best_place, best_entry, ties, scored = 0.0, origin, entries[node], 1, 0
+    best_change, best_place, best_entry, best_passes = 0.0, origin, entries[node], 0
+    ties, scored = 0, 0
     for step in (-1, 1):
         stop = (len(order) if step > 0 else -1) if forced == NONE else forced + step
-        place, entry, change = origin + step, entries[node], 0.0
-        while (stop - place) * step > 0 and (change < reach or forced != NONE):
-            other = order[place]
-            other_entry = entries[other]
-            if matters(words, entry, other) | matters(words, other_entry, node):
-                ranks[node] = 2 * place + step
-                before = score_of(words, entry) + score_of(words, other_entry)
-                early, late = (node, other) if step < 0 else (other, node)
-                pair = (entry, other_entry) if step < 0 else (other_entry, entry)
-                pair = _exchange(model, memo, ranks, early, pair[0], late, pair[1])
-                if pair[0] == NONE:
-                    break
-                entry, other_entry = pair if step < 0 else (pair[1], pair[0])
-                change += score_of(words, entry) + score_of(words, other_entry) - before
-                scored += 1
-            passed[place] = other_entry
-            if forced != NONE or change < best_change - memo.tolerance:
-                best_change, best_place, best_entry, ties = change, place, entry, 1
+        place, entry, change, passes = origin, entries[node], 0.0, 0
+        while (stop - place) * step > 0:
+            ahead = _skip_unrelated(words, order, entries, node, entry, place + step, stop)
+            if forced != NONE:
+                best_change, best_place, best_entry = change, ahead - step, entry
+                best_passes = passes
             elif change < best_change + memo.tolerance:
+                if change < best_change - memo.tolerance:
+                    best_change, ties = change, 0
                 ties += 1
                 if draw_below(stream, ties) == 0:
-                    best_place, best_entry = place, entry
-            place += step
+                    best_place = place + step * draw_below(stream, abs(ahead - place))
+                    best_entry, best_passes = entry, passes
+            elif change > reach:
+                break
+            if ahead == stop:
+                break
+            place, other = ahead, order[ahead]
+            ranks[node] = 2 * place + step
+            early, late = (node, other) if step < 0 else (other, node)
+            pair = (entry, entries[other]) if step < 0 else (entries[other], entry)
+            change -= score_of(words, pair[0]) + score_of(words, pair[1])
+            pair = _exchange(model, memo, ranks, early, pair[0], late, pair[1])
+            if pair[0] == NONE:
+                break
+            change += score_of(words, pair[0]) + score_of(words, pair[1])
+            slot = passes if step > 0 else -1 - passes
+            changed[slot] = other
+            entry, other_entries[slot] = pair if step < 0 else (pair[1], pair[0])
+            passes += 1
+        scored += passes
     step = 1 if best_place > origin else -1
     for place in range(origin, best_place, step):
-        other = order[place + step]
-        order[place], ranks[other], entries[other] = other, 2 * place, passed[place + step]
+        order[place] = order[place + step]
+        ranks[order[place]] = 2 * place
+    for index in range(best_passes):
+        slot = index if step > 0 else index - best_passes
+        other, entry = changed[slot], other_entries[slot]
+        changed[index], other_entries[index], entries[other] = other, entries[other], entry
+    changed[best_passes], other_entries[best_passes] = node, entries[node]
     order[best_place], ranks[node], entries[node] = node, 2 * best_place, best_entry
-    return best_change, scored
+    return best_change, scored, best_passes + 1
