@@ -17,7 +17,7 @@ from evograph.search.reinsertion import Lineup, reinsert
 __all__ = ["OrderSearch"]
 
 _LOADED, _HEAD, _WAITING, _KICKS, _KICKED = range(5)
-TUNE = np.array([8.0, 3, 0, 8, 0, 0, 0, 0])
+TUNE = np.array([10.0, 3, 0, 10, 1, 0, 0, 0])
 
 
 class _Descent(NamedTuple):
@@ -115,7 +115,12 @@ def _advance(
             progress[_WAITING] -= 1
             state.queued[node] = 0
         else:
+            improved = state.excess[0] < -memo.tolerance
             _keep_or_undo(memo, state)
+            if improved and (not progress[_KICKED] or state.tune[6]):  # until a whole sweep finds nothing
+                for node in lineup.order:
+                    _enqueue(state, node)
+                continue
             if not progress[_KICKS]:
                 break
             progress[_KICKS] -= 1

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, kernel, subroutine
+from evograph.foundation.compiled import inline, subroutine
 from evograph.foundation.lanes import LANES, load, padded, store
 from evograph.graphs.space import Space
+from evograph.scores.dag.gaussian_orders import order_by_least_fill, order_by_least_residual
 from evograph.scores.dag.local import Changes
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices
@@ -19,6 +21,8 @@ __all__ = ["EXACT_FIT", "GaussianModel", "GaussianScore", "parent_limit"]
 
 EXACT_FIT = 1e-13
 """A share of a variance below which what is left of it is rounding error."""
+RATIO=[1.5]
+_MOST_TO_INVERT = 1500  # variables; beyond, a cubic start costs more than it saves
 
 
 class GaussianModel(NamedTuple):
@@ -122,30 +126,6 @@ def _partial_out(model: GaussianModel, node: int, parents: Ints, size: int) -> b
     return True
 
 
-@kernel
-def _order_by_least_residual(correlation: Floats, first: int, depth: int) -> Ints:
-    size = len(correlation)
-    factor, multipliers = np.empty((depth, correlation.shape[1])), np.empty(depth)
-    variances, order = np.empty(size), np.empty(size, np.int64)
-    for node in range(size):
-        variances[node] = 1.0
-    pivot, row = first, 0
-    for place in range(size):
-        order[place] = pivot
-        if row < depth and variances[pivot] > EXACT_FIT:
-            for earlier in range(row):
-                multipliers[earlier] = factor[earlier, pivot]
-            _extend_factor(correlation, factor, multipliers, row, pivot, variances[pivot] ** -0.5)
-            for node in range(size):
-                variances[node] -= factor[row, node] ** 2
-            row += 1
-        variances[pivot] = np.inf
-        for node in range(size):
-            if variances[node] < variances[pivot] - 1e-10:
-                pivot = node
-    return order
-
-
 def parent_limit(n_variables: int, n: int) -> int:
     """Bound the regressors, which would grow until the fit is exact where rows are few."""
     if 2 * n_variables <= n:
@@ -179,6 +159,16 @@ class GaussianScore(DagScore):
         return fit if fit < np.inf else -np.inf
 
     def promising_order(self, first: int) -> Ints:
-        """Take next, each time, the variable that those before it predict best."""
-        depth = min(len(self.dataset.names), self.dataset.n // 2 + 1)
-        return _order_by_least_residual(self.model.correlation, first, depth)
+        """Order by the precision matrix where the rows can estimate it, else by regressions."""
+        correlation, n = self.dataset.correlation, self.dataset.n
+        if self._precision is not None:
+            stream = np.array([first], np.uint64)
+            return order_by_least_fill(self._precision.copy(), float(n), stream)
+        return order_by_least_residual(correlation, first, min(len(correlation), n // 2 + 1))
+
+    @cached_property
+    def _precision(self) -> Floats | None:
+        size = len(self.dataset.names)
+        if self.dataset.n < RATIO[0] * size or size > _MOST_TO_INVERT:
+            return None
+        return np.linalg.inv(self.dataset.correlation + EXACT_FIT * np.eye(size))
