@@ -1,5 +1,9 @@
 from .algorithms.algorithm import Algorithm as Algorithm
+from .algorithms.baselines import Greedy as Greedy
+from .algorithms.baselines import RandomSearch as RandomSearch
 from .algorithms.elitist import Elitist as Elitist
+from .algorithms.exact import Exact as Exact
+from .algorithms.islands import Islands as Islands
 from .algorithms.memetic import Memetic as Memetic
 from .algorithms.result import Result as Result
 from .algorithms.run import Run as Run
@@ -10,6 +14,8 @@ from .data.simulate_linear import simulate_linear as simulate_linear
 from .foundation.errors import EvographError as EvographError
 from .foundation.randomness import seeded as seeded
 from .genomes.choice import OneOf as OneOf
+from .genomes.choice import select_tournament as select_tournament
+from .genomes.edge_states import EdgeStates as EdgeStates
 from .genomes.genome import Genome as Genome
 from .genomes.genome import repaired as repaired
 from .genomes.ordering import Ordering as Ordering
@@ -20,6 +26,7 @@ from .genomes.toolbox import dag_toolbox as dag_toolbox
 from .genomes.toolbox import toolbox_for as toolbox_for
 from .genomes.toolbox import undirected_problem as undirected_problem
 from .genomes.toolbox import undirected_toolbox as undirected_toolbox
+from .genomes.triangle import Triangle as Triangle
 from .graphs.distances import compare as compare
 from .graphs.distances import shd as shd
 from .graphs.graph import Graph as Graph
@@ -28,5 +35,7 @@ from .graphs.patterns import to_pattern as to_pattern
 from .graphs.space import Space as Space
 from .learn import learn_dag as learn_dag
 from .learn import learn_undirected as learn_undirected
+from .scores.dag.bayesian import BDeu as BDeu
+from .scores.dag.bayesian import BGe as BGe
 from .scores.fit import fit as fit
 from .search.budget import Stop as Stop

@@ -12,6 +12,7 @@ from evograph.algorithms.result import Result
 from evograph.algorithms.run import Run
 from evograph.data.dataset import DataLike
 from evograph.foundation.errors import check_choice
+from evograph.foundation.options import check_options
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem, toolbox_for, undirected_problem
@@ -20,7 +21,7 @@ from evograph.search.budget import Budget, Stop
 if TYPE_CHECKING:
     from evograph.graphs.knowledge import Knowledge
 
-__all__ = ["learn_dag", "learn_undirected"]
+__all__ = ["algorithm_named", "learn_dag", "learn_undirected"]
 
 _EVOLUTIONARY = {
     "memetic": "memetic.Memetic",
@@ -97,10 +98,11 @@ def learn_dag(
     >>> ("rainfall", "soil moisture") in result.graph.directed
     True
     """
+    check_options(options, learn_dag, Run)
     pose = partial(
         dag_problem, data, score=score, penalty=penalty, family=family, knowledge=knowledge
     )
-    chosen = _algorithm(algorithm, _DAG_ALGORITHMS)
+    chosen = algorithm_named(algorithm, directed=True)
     return _search(pose, chosen, genome, time_limit, seed=seed, **options)
 
 
@@ -148,13 +150,16 @@ def learn_undirected(
     >>> eg.learn_undirected(eg.example()).graph.kind
     'undirected'
     """
+    check_options(options, learn_undirected, Run)
     pose = partial(undirected_problem, data, score=score, penalty=penalty, family=family)
     pose = partial(pose, knowledge=knowledge, decomposable=decomposable)
-    chosen = _algorithm(algorithm, _UNDIRECTED_ALGORITHMS)
+    chosen = algorithm_named(algorithm, directed=False)
     return _search(pose, chosen, genome, time_limit, seed=seed, **options)
 
 
-def _algorithm(choice: str | Algorithm, named: dict[str, str]) -> Algorithm:
+def algorithm_named(choice: str | Algorithm, *, directed: bool) -> Algorithm:
+    """Give the algorithm of that name with its default settings, or pass a configured one on."""
+    named = _DAG_ALGORITHMS if directed else _UNDIRECTED_ALGORITHMS
     if isinstance(choice, Algorithm):
         return choice
     check_choice("algorithm", choice, named)

@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
+from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import check_choice, check_count, check_number
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag
@@ -113,17 +114,19 @@ def example() -> pd.DataFrame:
     >>> eg.example().shape
     (500, 8)
     """
-    dag = Graph(
-        directed=[
-            ("altitude", "rainfall"),
-            ("altitude", "temperature"),
-            ("rainfall", "soil moisture"),
-            ("irrigation", "soil moisture"),
-            ("temperature", "pests"),
-            ("soil moisture", "growth"),
-            ("temperature", "growth"),
-            ("growth", "harvest"),
-            ("pests", "harvest"),
-        ]
-    )
-    return simulate_linear(dag, 500, weights=(0.5, 1.0), seed=1).round(3)
+    effects: dict[str, dict[str, float]] = {
+        "altitude": {},
+        "rainfall": {"altitude": 0.8},
+        "temperature": {"altitude": -0.9},
+        "irrigation": {},
+        "soil moisture": {"rainfall": 0.8, "irrigation": 0.7},
+        "pests": {"temperature": 0.6},
+        "growth": {"soil moisture": 0.7, "temperature": 0.6},
+        "harvest": {"growth": 0.9, "pests": -0.6},
+    }
+    rng, columns = np.random.default_rng(1), dict[str, Floats]()
+    for name, causes in effects.items():
+        columns[name] = rng.normal(size=500)
+        for cause, effect in causes.items():
+            columns[name] += effect * columns[cause]
+    return pd.DataFrame(columns).round(3)

@@ -17,7 +17,7 @@ from evograph.search.reinsertion import Lineup, reinsert
 __all__ = ["OrderSearch"]
 
 _LOADED, _HEAD, _WAITING, _KICKS, _KICKED = range(5)
-TUNE = np.array([10.0, 3, 0, 10, 1, 0, 0, 0])
+TUNE = np.array([16.0, 3, 0, 7, 1, 0, 0, 0])
 
 
 class _Descent(NamedTuple):
