@@ -47,3 +47,9 @@ def python(script, **options):
         start_new_session=True,
         **options,
     )
+
+
+def timeless(study):
+    """A study's tables without their times."""
+    tables = study.runs, study.traces, study.operators
+    return [t.drop(columns=["seconds", "cpu_seconds"], errors="ignore").to_csv() for t in tables]

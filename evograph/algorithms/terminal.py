@@ -5,16 +5,18 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from evograph.search.budget import Budget
 
 if TYPE_CHECKING:
     from evograph.algorithms.run import Run
 
-__all__ = ["deferred_interrupt", "progress_bar"]
+__all__ = ["counted", "deferred_interrupt", "progress_bar"]
+
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -37,10 +39,23 @@ def deferred_interrupt(budget: Budget) -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def _is_shown(shown: bool | None) -> bool:
+    return sys.stderr is not None and sys.stderr.isatty() if shown is None else shown
+
+
+def counted(items: Iterable[Item], total: int, unit: str, shown: bool | None) -> Iterable[Item]:
+    """Pass items through a progress bar. With ``shown`` None, only a terminal gets one."""
+    if not _is_shown(shown):
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=unit, leave=False)
+
+
 @contextmanager
 def progress_bar(run: Run, shown: bool | None) -> Iterator[Callable[[], None]]:
     """Give a function that redraws the bar. With ``shown`` None, only a terminal gets one."""
-    if not (sys.stderr is not None and sys.stderr.isatty() if shown is None else shown):
+    if not _is_shown(shown):
         yield lambda: None
         return
     from tqdm import tqdm

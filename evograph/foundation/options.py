@@ -15,9 +15,8 @@ def check_options(given: Iterable[str], *takers: Callable[..., Any]) -> None:
     for name in given:
         valid = dict.fromkeys(option for taker in takers for option in _options_of(taker))
         if name not in valid:
-            raise EvographError(
-                f"Unknown option {name!r}.{suggest(name, valid)} Choose from {quote(valid, 99)}."
-            )
+            choices = f"Choose from {quote(valid, 99)}." if valid else "There are none."
+            raise EvographError(f"Unknown option {name!r}.{suggest(name, valid)} {choices}")
 
 
 @functools.cache

@@ -1,0 +1,226 @@
+"""Running a study: every variant on every problem with every seed, under equal budgets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from deap import base
+
+from evograph.algorithms.binding import problem_of
+from evograph.algorithms.fingerprint import fingerprint, problem_fingerprints
+from evograph.algorithms.parallel import check_n_jobs, perform_all
+from evograph.algorithms.terminal import counted
+from evograph.data.dataset import DataLike
+from evograph.foundation.errors import EvographError, check_choice, check_count
+from evograph.foundation.options import check_options
+from evograph.genomes.problem import Problem
+from evograph.genomes.toolbox import dag_problem
+from evograph.graphs.graph import Graph, GraphLike, as_graph
+from evograph.graphs.patterns import to_pattern
+from evograph.search.budget import Stop
+from evograph.studies.store import open_store
+from evograph.studies.study import Study
+from evograph.studies.trial import Trial
+from evograph.studies.variants import Variant, VariantLike, as_variant, leave_one_out
+
+__all__ = ["ablate", "run_study"]
+
+ProblemLike: TypeAlias = "Problem | base.Toolbox | DataLike"
+
+
+def run_study(
+    variants: Mapping[str, VariantLike],
+    problems: Mapping[str, ProblemLike] | ProblemLike,
+    *,
+    budget: Stop | Mapping[str, Stop],
+    seeds: int | Iterable[int] = 10,
+    truth: GraphLike | Mapping[str, GraphLike] | None = None,
+    store: str | os.PathLike[str] | None = None,
+    n_jobs: int = 1,
+    progress: bool | None = None,
+) -> Study:
+    """Run each variant on each problem with each seed.
+
+    Parameters
+    ----------
+    variants
+        By name: a `Variant`, an algorithm, a name such as ``"random"`` or ``"greedy"``, a toolbox,
+        or a function from a problem to a toolbox. `grid` and `leave_one_out` make such dicts.
+    problems
+        One, or a dict by name, from `dag_problem` or `undirected_problem`. A table stands for its
+        `dag_problem`, and a toolbox for its own problem.
+    budget
+        ``Stop(evaluations=...)`` or ``Stop(cpu_seconds=...)`` for each run, or a dict by problem.
+    seeds
+        The seeds that all variants share, or how many.
+    truth
+        The true graph, or a dict of those known by problem, for the SHD and the other errors.
+    store
+        A file that keeps each run as it finishes. The same call later makes only the missing runs.
+    n_jobs
+        The number of workers, or -1 for one on each core.
+    progress
+        Whether to draw a progress bar. By default a terminal gets one.
+
+    Returns
+    -------
+    Study
+        The tables, comparisons and plots. A run that raised an error is a row with its message.
+
+    Raises
+    ------
+    EvographError
+        If the store was made for another definition.
+
+    Examples
+    --------
+    >>> variants = {"default": "memetic", "random": "random"}
+    >>> study = run_study(variants, eg.example(), budget=eg.Stop(evaluations=500), seeds=3)
+    >>> study.summary()["success"].to_dict()
+    {'default': 1.0, 'random': 0.0}
+    """
+    check_n_jobs(n_jobs)
+    if not isinstance(variants, Mapping) or not variants:
+        raise EvographError('variants must be a dict by name, such as {"default": "memetic"}.')
+    posed, seed_list = _problems(problems), _seeds(seeds)
+    budgets, truths = _by_problem("budget", budget, posed), _by_problem("truth", truth, posed)
+    unit = _unit([budgets.get(name) for name in posed])
+    cells = []
+    for name, problem in posed.items():
+        true_graph = _comparable(truths.get(name), problem)
+        for label, given in variants.items():
+            variant = as_variant(given)
+            algorithm, toolbox = variant.build(problem)
+            key = str(label), name, 0
+            cells.append(Trial(key, algorithm, toolbox, variant.islands, budgets[name], true_graph))
+    if len({fingerprint(cell.toolbox.evaluate) for cell in cells}) > 1:
+        raise EvographError(
+            "The variants differ in evaluate, so their scores cannot be compared. To compare "
+            "scores by their graphs, make a problem for each."
+        )
+    # The variants alternate, so that a change in the machine's speed falls on all alike.
+    trials = [replace(cell, key=(*cell.key[:2], seed)) for seed in seed_list for cell in cells]
+    definition = {} if store is None else _definition(cells, posed, seed_list)
+    with nullcontext() if store is None else open_store(store, definition) as kept:
+        outcomes = {} if kept is None else kept.outcomes()
+        missing = [trial for trial in trials if trial.key not in outcomes]
+        for key, outcome in counted(perform_all(missing, n_jobs), len(missing), "run", progress):
+            outcomes[key] = outcome
+            if kept is not None:
+                kept.add(key, outcome)
+    keys = [(*cell.key[:2], seed) for cell in cells for seed in seed_list]
+    return Study.from_outcomes(
+        {key: outcomes[key] for key in keys},
+        unit=unit,
+        budgets={name: budgets[name].limits()[unit] for name in posed},
+    )
+
+
+def ablate(
+    problems: Mapping[str, ProblemLike] | ProblemLike,
+    variant: VariantLike | None = None,
+    **options: Any,
+) -> Study:
+    """Study a search without each of its operators and its population, beside two baselines.
+
+    Parameters
+    ----------
+    problems
+        As in `run_study`, and all for DAGs or all for undirected graphs.
+    variant
+        What to take apart. By default it is the default search, with the operators of the toolbox
+        if ``problems`` is one.
+    **options
+        Those of `run_study`, of which ``budget`` is needed.
+
+    Examples
+    --------
+    >>> study = ablate(eg.example(), budget=eg.Stop(evaluations=300), seeds=2)
+    >>> list(study.summary().index)
+    ['full', 'without mate_...', ..., 'population of one', 'random search', 'greedy search']
+    """
+    check_options(options, run_study)
+    if "budget" not in options:
+        raise EvographError("An ablation needs a budget, such as eg.Stop(cpu_seconds=0.1).")
+    if variant is None:
+        variant = problems if isinstance(problems, base.Toolbox) else "memetic"
+    full, posed = as_variant(variant), _problems(problems)
+    variants, *others = (leave_one_out(problem, full) for problem in posed.values())
+    if any(other.keys() != variants.keys() for other in others):
+        raise EvographError("These problems have different operators. Ablate each kind apart.")
+    if getattr(full.build(next(iter(posed.values())))[0], "population", 1) != 1:
+        variants["population of one"] = replace(full, settings={**full.settings, "population": 1})
+    variants |= {"random search": Variant("random"), "greedy search": Variant("greedy")}
+    return run_study(variants, posed, **options)
+
+
+def _problems(given: Mapping[str, ProblemLike] | ProblemLike) -> dict[str, Problem]:
+    if isinstance(given, list | tuple) or (isinstance(given, Mapping) and not given):
+        raise EvographError('problems must be one problem, or a dict such as {"small": problem}.')
+    posed = {}
+    for name, item in (given if isinstance(given, Mapping) else {"problem": given}).items():
+        item = problem_of(item) if isinstance(item, base.Toolbox) else item
+        posed[str(name)] = item if isinstance(item, Problem) else dag_problem(item)
+    return posed
+
+
+def _seeds(given: int | Iterable[int]) -> list[int]:
+    if not isinstance(given, Iterable):
+        check_count("seeds", given, 1)
+        return list(range(given))
+    seeds = list(given)
+    for seed in seeds:
+        check_count("A seed", seed)
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise EvographError("seeds must be a count, or a list of different seeds.")
+    return list(map(int, seeds))
+
+
+def _by_problem(option: str, given: Any, problems: Mapping[str, Problem]) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(problems, given)
+    for name in given:
+        check_choice(f"problem in {option}", str(name), problems)
+    return {str(name): value for name, value in given.items()}
+
+
+def _unit(budgets: list[Any]) -> str:
+    units = {tuple(stop.limits()) if isinstance(stop, Stop) else () for stop in budgets}
+    if units not in ({("evaluations",)}, {("cpu_seconds",)}):
+        raise EvographError(
+            "The budget must be eg.Stop(evaluations=...) for every problem, or "
+            "eg.Stop(cpu_seconds=...) for every problem: no other limit is equal for all variants."
+        )
+    return units.pop()[0]
+
+
+def _comparable(truth: GraphLike | None, problem: Problem) -> Graph | None:
+    if truth is None:
+        return None
+    graph, directed = as_graph(truth), problem.space.directed
+    graph.check_nodes(problem.space.columns)
+    if graph.directed and not directed:
+        raise EvographError("The truth of an undirected problem must be an undirected graph.")
+    return (
+        to_pattern(graph)
+        if graph.kind == "dag" and directed and problem.score.equivalent
+        else graph
+    )
+
+
+def _definition(
+    cells: list[Trial], problems: Mapping[str, Problem], seeds: list[int]
+) -> dict[str, str]:
+    parts: dict[str, dict[str, Any]] = {"seeds": dict.fromkeys(map(str, seeds))}
+    for cell in cells:
+        variant, problem, _ = cell.key
+        parts.setdefault("budget", {})[problem] = cell.budget
+        parts.setdefault("truth", {})[problem] = cell.truth
+        search = cell.algorithm, cell.toolbox, cell.islands
+        parts.setdefault(f"variant {variant}", {})[problem] = search
+    parts |= {f"problem {name}": problem_fingerprints(problems[name]) for name in problems}
+    return {aspect: fingerprint(part) for aspect, part in parts.items()}

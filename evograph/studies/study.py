@@ -1,0 +1,240 @@
+"""What a study found: its tables, and the comparisons drawn from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from evograph.algorithms.variation import Tally
+from evograph.foundation.errors import check_choice, check_number
+from evograph.studies.paired import holm, paired_statistics, success_interval
+from evograph.studies.trial import ERRORS, Key, Outcome
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Study"]
+
+_KEY = ["variant", "problem", "seed"]
+_COSTS = ["evaluations", "cpu_seconds", "seconds", "generations"]
+_TIED = 1e-3  # scores this close are those of equivalent graphs, or of one fit to its tolerance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """The runs of `run_study` or `ablate`.
+
+    Attributes
+    ----------
+    runs
+        A row for each ``variant``, ``problem`` and ``seed``: its ``score``, the ``gap`` to the
+        best that any run found for the problem, its ``edges``, the ``shd`` and other errors where
+        the truth is known, what it used, and the ``error`` of a run that failed.
+    traces
+        A row for each new best graph of each run: ``evaluations``, ``cpu_seconds``, ``score`` and
+        ``gap``.
+    operators
+        A row for each operator of each run: its ``calls``, ``seconds``, the ``offspring`` that it
+        had a part in, and how many of them ``improved`` on their parents.
+    unit
+        What the budget counts: ``"evaluations"`` or ``"cpu_seconds"``.
+    budgets
+        The budget of a run, by problem.
+    """
+
+    runs: pd.DataFrame
+    traces: pd.DataFrame
+    operators: pd.DataFrame
+    unit: str
+    budgets: Mapping[str, float]
+
+    @classmethod
+    def from_outcomes(
+        cls, outcomes: Mapping[Key, Outcome], *, unit: str, budgets: Mapping[str, float]
+    ) -> Study:
+        """Lay the outcomes of trials out as tables."""
+        named = [(dict(zip(_KEY, key, strict=True)), found) for key, found in outcomes.items()]
+        errors = ERRORS if any(ERRORS[0] in found["row"] for _, found in named) else ()
+        runs = pd.DataFrame(
+            [key | found["row"] for key, found in named],
+            columns=[*_KEY, "score", "edges", *errors, *_COSTS, "stop_reason", "error"],
+        )
+        traces = pd.DataFrame(
+            [(*key, *point) for key, found in outcomes.items() for point in found["trace"]],
+            columns=[*_KEY, "evaluations", "cpu_seconds", "score"],
+        )
+        operators = pd.DataFrame(
+            [key | tally for key, found in named for tally in found["operators"]],
+            columns=[*_KEY, *(field.name for field in fields(Tally))],
+        )
+        best = runs.groupby("problem")["score"].min()
+        for table in (runs, traces):
+            gap = (table["score"] - table["problem"].map(best)).astype(float)
+            table.insert(list(table).index("score") + 1, "gap", gap.mask(gap < _TIED, 0))
+        return cls(runs, traces, operators, unit, budgets)
+
+    def cost_to_target(self, within: float = 0.0) -> pd.DataFrame:
+        """Give each run's ``cost``, in the budget's unit, of coming near the best score found.
+
+        Parameters
+        ----------
+        within
+            The gap that counts as success. The cost of a run that never got there is missing.
+
+        Examples
+        --------
+        >>> from evograph.studies.running import run_study
+        >>> study = run_study({"a": "memetic"}, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> list(study.cost_to_target())
+        ['variant', 'problem', 'seed', 'cost']
+        """
+        check_number("within", within)
+        near = self.traces[self.traces["gap"] <= within]
+        first = near.groupby(_KEY)[self.unit].min().astype(float).to_dict()
+        keys = self.runs[_KEY].itertuples(index=False, name=None)
+        return self.runs[_KEY].assign(cost=[first.get(key, np.nan) for key in keys])
+
+    def summary(
+        self, *, within: float = 0.0, by_problem: bool = False, confidence: float = 0.95
+    ) -> pd.DataFrame:
+        """Give each variant's success rate with Wilson's interval, and its typical run.
+
+        Parameters
+        ----------
+        within
+            The gap to the best score found that counts as success. A failed run is no success.
+        by_problem
+            Whether to give a row for each problem and variant.
+        confidence
+            The level of the interval.
+
+        Examples
+        --------
+        >>> from evograph.studies.running import run_study
+        >>> study = run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> study.summary().loc["a", ["runs", "success", "evaluations"]].tolist()
+        [10.0, 0.1, 50.0]
+        """
+        check_number("within", within)
+        check_number("confidence", confidence, 0.01, 0.9999)
+        runs = self.runs.assign(success=self.runs["gap"] <= within)
+        groups = runs.groupby(["problem", "variant"] if by_problem else "variant", sort=False)
+        table = groups.agg(
+            runs=("seed", "size"), failed=("error", "count"), success=("success", "mean")
+        )
+        intervals = [
+            success_interval(int(successes.sum()), len(successes), confidence)
+            for _, successes in groups["success"]
+        ]
+        table["success_low"], table["success_high"] = np.array(intervals).T
+        table["median_gap"], table["mean_gap"] = groups["gap"].median(), groups["gap"].mean()
+        averaged = [name for name in ("shd", "evaluations", "cpu_seconds") if name in runs]
+        return table.join(groups[averaged].mean())
+
+    def compare(
+        self,
+        reference: str | None = None,
+        *,
+        measure: str = "score",
+        by_problem: bool = False,
+        confidence: float = 0.95,
+    ) -> pd.DataFrame:
+        """Compare each variant with one of them, over the pairs of runs of one problem and seed.
+
+        Parameters
+        ----------
+        reference
+            The variant to compare with, by default the first.
+        measure
+            A numeric column of `runs`, or ``"cost"``: that of reaching the best score found, with
+            the whole budget for a run that never did.
+        by_problem
+            Whether to compare on each problem apart.
+        confidence
+            The level of the bootstrap intervals.
+
+        Returns
+        -------
+        DataFrame
+            The ``pairs`` in which neither run failed; in how many the variant was ``lower``,
+            ``tied`` and ``higher``; the mean ``difference`` and the ``effect`` (the rank-biserial
+            correlation, from -1 if always lower to 1 if always higher), each with ``_low`` and
+            ``_high``; the ``p`` of Wilcoxon's two-sided signed-rank test; and ``p_holm``, adjusted
+            for all the rows.
+
+        Examples
+        --------
+        >>> variants = {"default": "memetic", "random": "random"}
+        >>> from evograph.studies.running import run_study
+        >>> study = run_study(variants, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> study.compare().loc["random", ["higher", "effect", "p_holm"]].round(3).tolist()
+        [10.0, 1.0, 0.002]
+        """
+        check_number("confidence", confidence, 0.01, 0.9999)
+        variants = list(self.runs["variant"].unique())
+        reference = variants[0] if reference is None else reference
+        check_choice("variant", reference, variants)
+        values = self._measured(measure).pivot(index=_KEY[1:], columns="variant", values="value")
+        rows = []
+        for problem in self.budgets if by_problem else [None]:
+            pairs = values if problem is None else values.loc[[problem]]
+            for variant in (name for name in variants if name != reference):
+                differences = (pairs[variant] - pairs[reference]).dropna().to_numpy(float)
+                if measure in ("score", "gap"):
+                    differences = np.where(abs(differences) < _TIED, 0, differences.round(6))
+                statistics = paired_statistics(differences, confidence)
+                rows.append({"problem": problem, "variant": variant, **statistics})
+        columns = ["problem", "variant", *paired_statistics(np.empty(0), confidence)]
+        table = pd.DataFrame(rows, columns=columns)
+        table["p_holm"] = holm(table["p"].to_numpy(float))
+        table = table.set_index(["problem", "variant"])
+        return table if by_problem else table.droplevel("problem")
+
+    def _measured(self, measure: str) -> pd.DataFrame:
+        runs = self.runs
+        check_choice("measure", measure, ["cost", *runs.columns[len(_KEY) : -2]])
+        if measure != "cost":
+            return runs[_KEY].assign(value=runs[measure])
+        budgets = runs["problem"].map(self.budgets)
+        costs = self.cost_to_target()["cost"].fillna(budgets).clip(upper=budgets)
+        return runs[_KEY].assign(value=costs.where(runs["error"].isna()))
+
+    def plot(self, kind: str = "anytime", figure: Figure | None = None, **options: Any) -> Figure:
+        """Draw the study, which needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        kind
+            ``"anytime"``: the median gap, with its quartiles, as the budget is spent.
+            ``"ecdf"``: the share of runs that have reached the target; takes ``within``.
+            ``"effects"``: each variant's effect with its interval; takes the options of `compare`.
+        figure
+            Where to draw, such as ``plt.figure()``. By default pyplot is not involved.
+        **options
+            Those of the kind.
+
+        Examples
+        --------
+        >>> from evograph.studies.running import run_study
+        >>> study = run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> study.plot("ecdf", within=10).axes[0].get_xlabel()
+        'evaluations'
+        """
+        from evograph.report.study_plots import plot_study
+
+        return plot_study(self, kind, figure, **options)
+
+    def __repr__(self) -> str:
+        runs, summary = self.runs, self.summary().drop(columns=["success_low", "success_high"])
+        counts = (f"{name}s: {runs[name].nunique()}" for name in _KEY)
+        lines = [
+            f"Study of {len(runs)} runs ({', '.join(counts)})",
+            summary.round(3).round({"evaluations": 0}).to_string(index_names=False),
+        ]
+        failures = runs.dropna(subset="error").drop_duplicates(["variant", "error"]).head(5)
+        lines += [f"{row.variant} failed with {row.error}" for row in failures.itertuples()]
+        return "\n".join(lines)
