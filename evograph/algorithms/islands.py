@@ -40,7 +40,7 @@ class Islands(Algorithm):
 
     Examples
     --------
-    >>> ring = Islands(eg.Memetic(), count=3, interval=5)
+    >>> ring = eg.Islands(eg.Memetic(), count=3, interval=5)
     >>> result = eg.learn_dag(eg.example(), algorithm=ring, stop=eg.Stop(generations=15))
     >>> result.logbook.select("generation")
     [5, 10, 15]

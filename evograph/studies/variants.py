@@ -18,7 +18,7 @@ from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import toolbox_for
-from evograph.learn import _DAG_ALGORITHMS, _UNDIRECTED_ALGORITHMS, _algorithm
+from evograph.learn import algorithm_named
 
 __all__ = ["Variant", "VariantLike", "as_variant", "grid", "leave_one_out"]
 
@@ -92,8 +92,7 @@ class Variant:
         >>> algorithm.run(toolbox).stop_reason
         'finished'
         """
-        named = _DAG_ALGORITHMS if problem.space.directed else _UNDIRECTED_ALGORITHMS
-        algorithm: Any = _algorithm(self.algorithm, named)
+        algorithm: Any = algorithm_named(self.algorithm, directed=problem.space.directed)
         if self.settings:
             known = dataclasses.fields(algorithm) if dataclasses.is_dataclass(algorithm) else ()
             for name in self.settings:
