@@ -4,9 +4,9 @@ All follow DEAP's contract: change the individuals in place and return them in a
 of individuals in the space lie in the space. Definitions are those of Blauth and Pigeot (2002).
 """
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 from deap import base
@@ -17,15 +17,15 @@ from evograph.genomes.choice import OneOf
 from evograph.genomes.problem import Problem
 from evograph.genomes.triangle import Triangle
 from evograph.graphs.chordal import (
-    components,
+    Rows,
     flip_keeps_decomposable,
-    is_decomposable,
-    masks_of,
     members,
+    neighbours_of,
     rows_of,
 )
 from evograph.search.budget import Budget
 from evograph.search.flips import LEAST_GAIN, FlipSearch, flipped
+from evograph.search.forecasts import FEW_VARIABLES
 from evograph.search.neighbourhoods import Neighbourhoods
 
 __all__ = [
@@ -37,10 +37,12 @@ __all__ = [
     "mate_uniform",
     "mate_union_intersection",
     "mutate_each_edge",
+    "mutate_exchange",
     "mutate_near_misses",
     "mutate_one_edge",
     "mutate_rewire",
     "mutate_triple",
+    "mutate_vertex",
     "promising_triangle",
     "random_triangle",
 ]
@@ -123,19 +125,8 @@ def mate_better_parts(
 
     The second gets the other sides. If that makes nothing new, `mate_neighbourhood` takes over.
     """
-    score, space, budget = problem.score, problem.space, budget or Budget()
     masks, partner = first.masks(), second.masks()
-    differences, best, child = rows_of(masks ^ partner), score.evaluate(masks)[0], masks
-    differing = sum(1 << node for node, row in enumerate(differences) if row)
-    parts = list(components(differences, differing))
-    for part in parts if len(parts) > 1 else ():
-        if budget.exhausted():
-            break
-        trial = child ^ masks_of([row & part for row in differences], len(space))
-        if not space.decomposable or is_decomposable(rows_of(trial), space.n_discrete):
-            budget.spend(1)
-            if (value := score.evaluate(trial)[0]) < best - LEAST_GAIN:
-                best, child = value, trial
+    child = problem.workspace(FlipSearch).with_better_parts(masks, partner, budget or Budget())
     if child is masks or np.array_equal(child, partner):
         return mate_neighbourhood(first, second, rng=rng)
     return _mated(first.assign(child), second.assign(partner ^ child ^ masks), rng)
@@ -174,15 +165,54 @@ def mutate_each_edge(
     return _flip(individual, pairs[chosen].tolist(), len(chosen))
 
 
-def mutate_rewire(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
-    """Slide one end of a random edge on to a neighbour of that end."""
+def _change_at_edges(
+    individual: Triangle,
+    change: Callable[[Rows, int, int, np.random.Generator], list[tuple[int, int]]],
+    places: int,
+    rng: Rng,
+) -> tuple[Triangle]:
+    """Flip what ``change`` names for each of some random vertices and a neighbour of it."""
     rng, rows = generator_from(rng), rows_of(individual.masks())
-    for a in rng.permutation(len(rows)).tolist():
-        paths = [(b, c) for b in members(rows[a]) for c in members(rows[b] & ~rows[a] & ~(1 << a))]
-        if paths:
-            b, c = paths[int(rng.random() * len(paths))]
-            return _flip(individual, [(a, c), (a, b)], 2)
-    return mutate_one_edge(individual, rng=rng)
+    joined = [node for node in rng.permutation(len(rows)).tolist() if rows[node]]
+    pairs = []
+    for a in joined[:places]:
+        pairs += change(rows, a, _some(rows[a], 1, rng)[0], rng)
+    return _flip(individual, pairs, len(pairs)) if pairs else mutate_one_edge(individual, rng=rng)
+
+
+def _some(nodes: int, most: int, rng: np.random.Generator) -> list[int]:
+    listed = members(nodes)
+    return [listed[place] for place in rng.permutation(len(listed))[:most].tolist()]
+
+
+def mutate_rewire(individual: Triangle, *, places: int = 1, rng: Rng = None) -> tuple[Triangle]:
+    """Slide one end of a random edge on to a neighbour of that end, at each of some places."""
+
+    def change(rows: Rows, a: int, b: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+        return [(a, c) for c in [*_some(rows[b] & ~rows[a] & ~(1 << a), 1, rng), b]]
+
+    return _change_at_edges(individual, change, places, rng)
+
+
+def mutate_exchange(individual: Triangle, *, places: int = 1, rng: Rng = None) -> tuple[Triangle]:
+    """Let the ends of a random edge trade up to four neighbours, as near copies can."""
+
+    def change(rows: Rows, a: int, b: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+        others = _some((rows[a] ^ rows[b]) & ~(1 << a | 1 << b), 4, rng)
+        return [(end, other) for other in others for end in (a, b)]
+
+    return _change_at_edges(individual, change, places, rng)
+
+
+def mutate_vertex(individual: Triangle, *, places: int = 1, rng: Rng = None) -> tuple[Triangle]:
+    """Drop two of a random vertex's edges, or flip three to vertices at most two steps away."""
+
+    def change(rows: Rows, a: int, _: int, rng: np.random.Generator) -> list[tuple[int, int]]:
+        near = (rows[a] | neighbours_of(rows, rows[a])) ^ 1 << a
+        others = _some(rows[a], 2, rng) if rng.random() < 0.5 else _some(near, 3, rng)
+        return [(a, other) for other in others]
+
+    return _change_at_edges(individual, change, places, rng)
 
 
 def mutate_triple(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
@@ -191,7 +221,7 @@ def mutate_triple(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
     Variables can interact as three and yet be independent in pairs, which no single flip shows.
     """
     rows = rows_of(individual.masks())
-    pairs = list(combinations(generator_from(rng).permutation(len(rows))[:3].tolist(), 2))
+    pairs = list(itertools.combinations(generator_from(rng).permutation(len(rows))[:3].tolist(), 2))
     return _flip(individual, [(a, b) for a, b in pairs if not rows[a] >> b & 1] or pairs, 3)
 
 
@@ -210,7 +240,12 @@ def mutate_near_misses(
 
 
 def improve_by_flips(
-    individual: Triangle, *, problem: Problem, budget: Budget | None = None
+    individual: Triangle,
+    *,
+    problem: Problem,
+    kicks: int = 0,
+    budget: Budget | None = None,
+    rng: Rng = None,
 ) -> tuple[Triangle]:
     """Add and remove edges until no single one helps.
 
@@ -221,22 +256,47 @@ def improve_by_flips(
         held at first, so that the rest can adapt to it.
     problem
         The score and the space.
+    kicks
+        If the descent leads to another local optimum than the last, the landscape is rugged. Then
+        mutate and descend this many times more, and keep what is better.
     budget
         Is charged for each graph scored, and ends the search early once exhausted.
+    rng
+        The source of random numbers.
     """
-    search = problem.workspace(FlipSearch)
-    individual.settled = search.improve(individual.masks(), individual.settled, budget or Budget())
-    return (individual.assign(individual.settled),)
+    search, score, budget = problem.workspace(FlipSearch), problem.score, budget or Budget()
+    before = individual.settled
+    best = search.improve(individual.masks(), before, budget)
+    if before is not None and not np.array_equal(best, before):
+        rng = generator_from(rng)
+        for kick in itertools.islice(itertools.cycle([mutate_vertex, mutate_exchange]), kicks):
+            if budget.exhausted():
+                break
+            other = search.improve(kick(individual.assign(best), rng=rng)[0].masks(), best, budget)
+            if score.evaluate(other)[0] < score.evaluate(best)[0] - LEAST_GAIN:
+                best = other
+    individual.settled = best
+    return (individual.assign(best),)
 
 
 def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, improve: bool) -> None:
     """Register this genome's default operators, which without ``improve`` are the paper's."""
     if improve:
-        near_misses = partial(mutate_near_misses, problem=problem)
+        # A descent's forecasts cover the whole graph, so a large one is changed at many places.
+        size = len(problem.space)
+        places = 1 + size // 32
+        kicks = (size <= FEW_VARIABLES) * (4 if problem.score.family == "heterogeneous" else 1)
+        mutations = {
+            partial(mutate_near_misses, problem=problem, flips=3 * places): 2,
+            partial(mutate_rewire, places=places): 2,
+            partial(mutate_exchange, places=places): 2,
+            partial(mutate_vertex, places=places): 3,
+            partial(mutate_triple): 1,
+        }
         toolbox.register("individual", promising_triangle, problem=problem, kind=kind)
         toolbox.register("mate", mate_better_parts, problem=problem)
-        toolbox.register("mutate", OneOf({mutate_rewire: 3, near_misses: 2, mutate_triple: 1}))
-        toolbox.register("improve", improve_by_flips, problem=problem)
+        toolbox.register("mutate", OneOf(mutations))
+        toolbox.register("improve", improve_by_flips, problem=problem, kicks=kicks)
     else:
         toolbox.register("individual", random_triangle, problem=problem, kind=kind)
         toolbox.register("mate", OneOf(mate_one_point, mate_union_intersection))

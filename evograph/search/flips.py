@@ -8,12 +8,18 @@ import numpy as np
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.masks import arcs_of, unpack
-from evograph.graphs.chordal import flip_keeps_decomposable, masks_of, rows_of
+from evograph.graphs.chordal import (
+    components,
+    flip_keeps_decomposable,
+    is_decomposable,
+    masks_of,
+    rows_of,
+)
 from evograph.graphs.space import Space
 from evograph.scores.score import Score
 from evograph.scores.undirected.families import UndirectedScore
 from evograph.search.budget import Budget
-from evograph.search.forecasts import Forecast, Forecaster
+from evograph.search.forecasts import FEW_VARIABLES, Forecast, Forecaster
 from evograph.search.repair import nearest_in_space
 
 __all__ = ["LEAST_GAIN", "FlipSearch", "flipped"]
@@ -52,6 +58,8 @@ class FlipSearch:
         self.score, self.space = score, space
         free = unpack(space.allowed & ~space.required)
         self.most_neighbours = len(space)
+        # Forecasts miss most where variances differ, and a small graph is cheap to check.
+        self.is_wary = score.family == "heterogeneous" and len(space) <= FEW_VARIABLES
         if isinstance(score, UndirectedScore):
             self.forecaster: Forecaster | None = Forecaster(score, free)
             # As a node's neighbours approach the rows in number, noise alone fits perfectly.
@@ -73,9 +81,29 @@ class FlipSearch:
             bar = self.score.evaluate(settled)[0] - LEAST_GAIN
             descent.run(held={(a, b) for a, b in arcs_of(masks ^ settled).tolist()})
         descent.run()
-        if descent.value < bar:
+        if settled is not None:
+            mixed = self.with_better_parts(descent.masks, settled, budget)
+            if mixed is not descent.masks and not np.array_equal(mixed, settled):
+                descent.move_to(mixed)
+                descent.run()
+        if descent.value < bar or self.is_wary:
             descent.run(thorough=True)
         return descent.masks
+
+    def with_better_parts(self, masks: Masks, other: Masks, budget: Budget) -> Masks:
+        """Take over each connected set of another graph's differences that lowers the score."""
+        space, differences = self.space, rows_of(masks ^ other)
+        differing = sum(1 << node for node, row in enumerate(differences) if row)
+        parts, best = list(components(differences, differing)), self.score.evaluate(masks)[0]
+        for part in parts if len(parts) > 1 else ():
+            if budget.exhausted():
+                break
+            trial = masks ^ masks_of([row & part for row in differences], len(space))
+            if not space.decomposable or is_decomposable(rows_of(trial), space.n_discrete):
+                budget.spend(1)
+                if (value := self.score.evaluate(trial)[0]) < best - LEAST_GAIN:
+                    best, masks = value, trial
+        return masks
 
     def forecast(self, masks: Masks) -> Forecast:
         """List the flips that might improve a graph, the most promising first."""
@@ -90,9 +118,9 @@ class _Descent:
         self.masks, self.rows, self.value = masks, rows_of(masks), math.inf
         # By how much each forecast was too hopeful when its flip was last tried.
         self.errors: dict[tuple[int, int], float] = {}
-        self._try(masks)
+        self.move_to(masks)
         while self.value == math.inf and (thinner := self._thinned(masks)) is not None:
-            self._try(masks := thinner)
+            self.move_to(masks := thinner)
         budget.answered |= self.value < math.inf
 
     def _thinned(self, masks: Masks) -> Masks | None:
@@ -102,7 +130,7 @@ class _Descent:
         thinner = nearest_in_space(thinner, self.space)
         return thinner if len(arcs_of(thinner)) < len(arcs_of(masks)) else None
 
-    def _try(self, masks: Masks) -> float:
+    def move_to(self, masks: Masks) -> float:
         """Move to a graph if it is better, and give its gain."""
         value = self.search.score.evaluate(masks)[0]
         self.budget.spend(1)
@@ -147,7 +175,7 @@ class _Descent:
                 rows[b] ^= 1 << a
                 batch.append((a, b))
             touched |= 1 << a | 1 << b
-        return len(batch) >= _LEAST_BATCH and self._try(masks_of(rows, len(rows))) > LEAST_GAIN
+        return len(batch) >= _LEAST_BATCH and self.move_to(masks_of(rows, len(rows))) > LEAST_GAIN
 
     def _flip_each(self, flips: list[_Flip], *, once: bool) -> bool:
         """Try flips in turn, and tell whether any was made."""
@@ -156,7 +184,7 @@ class _Descent:
             if self.budget.exhausted() or (moved and once):
                 break
             if not moved or self._permits(self.rows, a, b):
-                gain = self._try(flipped(self.masks, [(a, b)]))
+                gain = self.move_to(flipped(self.masks, [(a, b)]))
                 made = gain > LEAST_GAIN
                 self.errors[a, b] = (gain - forecast) if made else forecast - min(gain, 0)
                 moved |= made

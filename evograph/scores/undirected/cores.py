@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -18,16 +17,16 @@ from evograph.graphs.chordal import (
     members,
     neighbours_of,
 )
-from evograph.scores.undirected.cliques import LOG_2_PI, cell_moments, count_cells
+from evograph.scores.undirected.blocks import Block
+from evograph.scores.undirected.cliques import LOG_2_PI, count_cells
 from evograph.scores.undirected.covariance import select_covariance
-from evograph.scores.undirected.newton import Design, maximise
+from evograph.scores.undirected.newton import maximise
 from evograph.scores.undirected.parts import (
     MOST_NUMBERS,
     Factor,
     NoFitError,
     PartFit,
     named,
-    split,
     too_wide,
 )
 from evograph.scores.undirected.scaling import lay_out, scale
@@ -60,7 +59,7 @@ def fit_core(
     if groups and count_cells(dataset, members(discrete)) <= _SMALL_TABLE:
         groups = [nodes]
     table = _Table(dataset, rows, discrete, [group & discrete for group in groups], margin)
-    blocks = [_Block(dataset, rows, group, table.terms, shared=shared) for group in groups]
+    blocks = [Block(dataset, rows, group, table.terms, shared=shared) for group in groups]
     likelihood = _take_turns(table, blocks, TOLERANCE / dataset.n)
     if math.isnan(likelihood):
         raise _unsettled(dataset, nodes)
@@ -155,87 +154,7 @@ class _Table:
         ]
 
 
-class _Block:
-    """Continuous variables with their discrete neighbours, and all the parameters among them."""
-
-    def __init__(
-        self,
-        dataset: Dataset,
-        rows: Rows,
-        nodes: int,
-        terms: list[tuple[int, int]],
-        *,
-        shared: bool,
-    ) -> None:
-        self.nodes, self.shared = nodes, shared
-        discrete, continuous = split(dataset, nodes)
-        shape = tuple(len(dataset.levels[node]) for node in discrete)
-        axis_of = {node: axis for axis, node in enumerate(discrete)}
-        place = {dataset.n_discrete + node: number for number, node in enumerate(continuous)}
-        measured = nodes >> dataset.n_discrete << dataset.n_discrete
-        # One indicator for each complete set of discrete nodes at each of its later levels.
-        indicators = [
-            (axes, levels, around & measured)
-            for term, around in terms
-            if not term & ~nodes
-            for axes in [[axis_of[node] for node in members(term)]]
-            for levels in product(*[range(1, shape[axis]) for axis in axes])
-        ]
-        lead = len(indicators) if shared else 1
-        statistics = []
-        for number, (_, _, around) in enumerate(indicators):
-            gate, first = (0, number) if shared else (number, 0)
-            statistics += [(gate, 0, first)] if number else []
-            for a in members(around):
-                statistics.append((gate, first, lead + place[a]))
-                if not first:
-                    partners = members((rows[a] | 1 << a) & around >> a << a)
-                    statistics += [(gate, lead + place[a], lead + place[b]) for b in partners]
-        self.n_params = len(statistics) - len(indicators) + 1
-        if len(statistics) * max(len(statistics), 2 * math.prod(shape)) > MOST_NUMBERS:
-            raise too_wide(dataset, nodes)
-        columns = np.zeros((*shape, len(indicators)))
-        for number, (axes, levels, _) in enumerate(indicators):
-            where: list[int | slice] = [slice(None)] * len(shape)
-            for axis, level in zip(axes, levels, strict=True):
-                where[axis] = level
-            columns[(*where, number)] = 1
-        self.design = self._design(dataset, columns.reshape(-1, len(indicators)), statistics)
-        gate, a, b = self.design.statistics.T
-        self.parameters = -0.5 * ((gate == 0) & (a == b) & (a >= lead))
-
-    def _design(
-        self, dataset: Dataset, columns: Floats, listed: list[tuple[int, int, int]]
-    ) -> Design:
-        continuous, statistics = split(dataset, self.nodes)[1], np.array(listed)
-        moments = cell_moments(dataset, self.nodes, shared=self.shared, dense=True)
-        gate, a, b = statistics.T
-        if not self.shared:
-            observed = (columns[:, gate] * moments[:, a, b]).sum(axis=0)
-            return Design(
-                columns, np.ones((len(columns), 1)), statistics, observed, len(continuous)
-            )
-        lead = columns.shape[1]
-        joint = np.zeros((lead + len(continuous),) * 2)
-        sums = columns.T @ moments[:, 0]
-        joint[0, :lead], joint[:lead, lead:] = sums[:, 0], sums[:, 1:]
-        joint[lead:, lead:] = dataset.correlation.take(continuous, 0).take(continuous, 1)
-        return Design(np.ones((1, 1)), columns, statistics, joint[a, b], len(continuous))
-
-    def factor(self) -> Factor:
-        """Give the fitted terms, cell by cell."""
-        gates, leading, statistics, _, size = self.design
-        lead = leading.shape[1]
-        quadratic = np.zeros((len(gates), lead + size, lead + size))
-        for (gate, a, b), value in zip(statistics, self.parameters, strict=True):
-            quadratic[:, a, b] += value * gates[:, gate]
-        led = (leading[:, None] @ quadratic[:, :lead])[:, 0]
-        upper = quadratic[:, lead:, lead:]
-        constant = (led[:, :lead] * leading).sum(axis=1)
-        return Factor(self.nodes, constant, led[:, lead:], -upper - upper.transpose(0, 2, 1))
-
-
-def _take_turns(table: _Table, blocks: list[_Block], tolerance: float) -> float:
+def _take_turns(table: _Table, blocks: list[Block], tolerance: float) -> float:
     """Give the mean log-likelihood, but for the term in pi, or NaN without convergence."""
     likelihood, previous = table.scale(tolerance), -math.inf
     if not blocks:

@@ -129,7 +129,7 @@ def select_covariance(observed: Floats, adjacent: Bools, tolerance: float) -> Se
     size, covariance = len(observed), observed.copy()
     n_free = size + int(np.count_nonzero(adjacent)) // 2
     affordable = n_free**2 <= MOST_NUMBERS
-    most_sweeps = min(20 + n_free**3 // (100 * size**2), 2000)  # what a few Newton steps cost
+    most_sweeps = min(200 + n_free**3 // (100 * size**2), 2000)  # what a few Newton steps cost
     settled, precision = _regress_in_turn(covariance, adjacent, most_sweeps, tolerance)
     if settled:
         factor, failed = lapack.dpotrf(covariance.T, clean=False)

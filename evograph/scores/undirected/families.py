@@ -1,8 +1,7 @@
 """The score of undirected graphs, for each family of distributions."""
 
 import math
-from collections.abc import Hashable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from evograph.foundation.arrays import Floats, Masks
 from evograph.foundation.errors import EvographError, check_choice, quote
 from evograph.graphs.chordal import Rows, components, members, peel, rows_of
 from evograph.scores.score import CRITERIA, Score
+from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.cliques import fit_clique, margin
 from evograph.scores.undirected.cores import fit_core
 from evograph.scores.undirected.parts import NoFitError, PartFit
@@ -18,27 +18,6 @@ from evograph.scores.undirected.parts import NoFitError, PartFit
 __all__ = ["FAMILIES", "UndirectedScore", "undirected_score"]
 
 FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")
-
-_CACHE_BYTES = 1 << 26
-
-Value = TypeVar("Value")
-
-
-class _Cache(dict[Hashable, Value]):
-    """A dictionary that starts afresh when it is full, and is empty when unpickled."""
-
-    used = 0
-
-    def keep(self, key: Hashable, value: Value, size: int) -> Value:
-        self.used += size + 200
-        if self.used > _CACHE_BYTES:
-            self.clear()
-            self.used = size
-        self[key] = value
-        return value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
 
 
 class UndirectedScore(Score):
@@ -52,9 +31,9 @@ class UndirectedScore(Score):
         super().__init__(dataset, family, name, penalty)
         self.shared = family != "heterogeneous"
         self.units = 2 * dataset.n * float(np.log(dataset.scales).sum())
-        self._graphs: _Cache[tuple[float, float, int]] = _Cache()
-        self._parts: _Cache[tuple[float, int]] = _Cache()
-        self._margins: _Cache[Floats] = _Cache()
+        self._graphs: Cache[tuple[float, float, int]] = Cache()
+        self._parts: Cache[tuple[float, int]] = Cache()
+        self._margins: Cache[Floats] = Cache()
 
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a graph's fit (infinite if it has none), free parameters and number of edges."""
@@ -65,20 +44,25 @@ class UndirectedScore(Score):
         rows = rows_of(masks)
         total, count, n_edges = self.units, 0, sum(map(int.bit_count, rows)) // 2
         for sign, nodes, complete in self.parts(rows):
-            key = nodes if complete else tuple([rows[node] & nodes for node in members(nodes)])
-            known = self._parts.get(key)
-            if known is None:
-                try:
-                    known = self.fit_part(rows, nodes, complete=complete)[:2]
-                except NoFitError:
-                    known = math.inf, 0
-                size = (40 + len(rows) // 8) * (1 if complete else nodes.bit_count())
-                self._parts.keep(key, known, size)
+            known = self.measure_part(rows, nodes, complete=complete)
             if known[0] == math.inf:
                 return math.inf, n_edges, n_edges
             total += sign * known[0]
             count += sign * known[1]
         return total, min(count, 1e300), n_edges
+
+    def measure_part(self, rows: Rows, nodes: int, *, complete: bool) -> tuple[float, int]:
+        """Give the fit (infinite if there is none) and the free parameters of one of `parts`."""
+        key = nodes if complete else tuple([rows[node] & nodes for node in members(nodes)])
+        known = self._parts.get(key)
+        if known is None:
+            try:
+                known = self.fit_part(rows, nodes, complete=complete)[:2]
+            except NoFitError:
+                known = math.inf, 0
+            size = (40 + len(rows) // 8) * (1 if complete else nodes.bit_count())
+            self._parts.keep(key, known, size)
+        return known
 
     def parts(self, rows: Rows) -> Iterator[tuple[int, int, bool]]:
         """Yield the sign, nodes and completeness of each marginal model that the fit adds up."""

@@ -6,7 +6,7 @@ import pytest
 import evograph as eg
 from evograph.foundation.masks import pack
 from evograph.graphs.space import Space
-from evograph.scores.undirected import families
+from evograph.scores.undirected import cache
 from evograph.scores.undirected.families import undirected_score
 from evograph.scores.undirected.model import fit_undirected
 from tests.undirected_cases import FAMILIES, tangled_table
@@ -25,7 +25,7 @@ def test_scores_are_the_models_whatever_the_cache_holds(family, monkeypatch):
     values = [score.evaluate(masks)[0] for masks in graphs]
     models = [fit_undirected(dataset, space.decode(masks), family=family) for masks in graphs]
     assert values == pytest.approx([model.bic for model in models])
-    monkeypatch.setattr(families, "_CACHE_BYTES", 2000)
+    monkeypatch.setattr(cache, "_CACHE_BYTES", 2000)
     fresh = pickle.loads(pickle.dumps(score))
     assert [fresh.evaluate(masks)[0] for masks in graphs[::-1]] == values[::-1]
     assert len(fresh._graphs) < 10
