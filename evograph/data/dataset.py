@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import copy
+import hashlib
 import os
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Hashable, Sequence
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evograph.data.covariance import as_covariance
+from evograph.data.frequencies import are_counts
+from evograph.data.gaps import MISSING_RULES
+from evograph.data.preparation import Choices, prepare_covariance, prepare_table, reweight
+from evograph.data.reading import read_file
+from evograph.data.table import Table, as_frame, plain_options
 from evograph.foundation.arrays import Codes, Floats, Ints
-from evograph.foundation.errors import EvographError
+from evograph.foundation.errors import EvographError, check_choice
 
 __all__ = ["DataLike", "Dataset", "as_dataset"]
 
@@ -23,6 +32,36 @@ class Dataset:
 
     Variables are numbered with the discrete ones first, in an order that follows from the data
     and not from the table's layout, so that no result depends on column order or units.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, a 2-D array, or the path of a file: delimited text (also gzipped), Excel,
+        Parquet, or Tetrad's data or covariance file.
+    columns
+        The columns to use. By default, all.
+    discrete
+        The full list of discrete columns among the numeric ones. By default, those with two
+        values, or with at most ten whole numbers that recur. A column named here is never set
+        aside as an identifier or a date.
+    continuous
+        Columns that are measurements, whatever they look like.
+    counts
+        The column that says how many observations each row stands for. By default a frequency
+        table is recognised by a name such as ``count`` or ``freq``; False prevents that.
+    missing
+        ``"few"`` drops incomplete rows if that loses at most 10%, and otherwise refuses the
+        table. ``"drop"`` drops any number. ``"level"`` first makes the gaps of each discrete
+        column a level.
+    missing_values
+        The cells that mean missing, such as ``[-99, "refused"]``, in place of the usual markers.
+        An empty cell is always missing.
+    decimal
+        ``"."`` or ``","``, for cells such as ``2,500`` that can be read either way.
+    header
+        Whether a file has a row of names. By default that is inferred.
+    sheet
+        The name of a workbook's sheet, or its position from 0.
 
     Attributes
     ----------
@@ -46,8 +85,23 @@ class Dataset:
         The correlation matrix of the continuous variables.
     has_rows
         False if only a covariance matrix was given.
+    counts
+        The column that the weights came from, or None.
+    set_aside
+        Why each column that is not modelled was set aside. It stays as an unconnected node.
+    source, options
+        The path that was read, or None, and the options that were given.
     notes
         Sentences on what was set aside, dropped or assumed.
+
+    Examples
+    --------
+    >>> table = {"smoker": ["yes", "no", "no", "Yes"], "age": [61, 34, 47, 52], "site": [1] * 4}
+    >>> dataset = eg.Dataset(table)
+    >>> dataset
+    <Dataset: 4 observations; 1 discrete, 1 continuous, 1 set aside>
+    >>> dataset.describe()
+    {'smoker': 'discrete', 'age': 'continuous', 'site': 'set aside'}
     """
 
     columns: tuple[Hashable, ...]
@@ -61,47 +115,78 @@ class Dataset:
     scales: Floats
     correlation: Floats
     has_rows: bool
+    counts: Hashable | None
+    set_aside: dict[Hashable, str]
+    source: str | None
+    options: dict[str, Any]
     notes: tuple[str, ...]
 
     def __init__(
         self,
         data: pd.DataFrame | ArrayLike | str | os.PathLike[str],
         *,
+        columns: Sequence[Hashable] | None = None,
         discrete: Sequence[Hashable] | None = None,
+        continuous: Sequence[Hashable] | None = None,
         counts: Hashable | None = None,
+        missing: Literal["few", "drop", "level"] = "few",
+        missing_values: Collection[object] | None = None,
+        decimal: str | None = None,
+        header: bool | None = None,
+        sheet: str | int | None = None,
     ) -> None:
-        frame = pd.read_csv(data) if isinstance(data, str | os.PathLike) else pd.DataFrame(data)
-        if frame.empty:
-            raise EvographError("The table is empty.")
-        self.weights = np.ones(len(frame))
-        if counts is not None:
-            frame = frame[frame[counts] > 0]
-            self.weights = np.array(frame[counts], np.float64)
-            frame = frame.drop(columns=[counts])
-        self.columns, self.n = tuple(frame.columns), int(self.weights.sum())
-        self.has_rows, self.notes = True, ()
-        factors = [
-            name
-            for name, dtype in zip(self.columns, frame.dtypes, strict=True)
-            if dtype.kind not in "fiu" or name in (discrete or ())
-        ]
-        measured = [name for name in self.columns if name not in factors]
-        coded = {name: pd.factorize(frame[name], sort=True) for name in factors}
-        factors = sorted((name for name in factors if len(coded[name][1]) > 1), key=str)
-        self.levels = tuple(tuple(coded[name][1]) for name in factors)
-        self.codes = np.array([coded[name][0] for name in factors], np.int32)
-        self.codes = self.codes.reshape(len(factors), len(frame))
-        values = np.array((frame[measured] if coded else frame).to_numpy(np.float64).T, order="C")
-        means = values @ self.weights / self.n
-        values -= means[:, None]
-        scales = np.sqrt(values**2 @ self.weights / self.n)
-        values /= scales[:, None]
-        weighted = values if counts is None else values * np.sqrt(self.weights)
-        correlation = weighted @ weighted.T / self.n
-        order = np.argsort((correlation**2).sum(axis=0).round(8), kind="stable")
-        self.names = (*factors, *(measured[i] for i in order))
-        self.values, self.means, self.scales = values[order], means[order], scales[order]
-        self.correlation = np.ascontiguousarray(correlation[np.ix_(order, order)])
+        check_choice("rule for missing cells", missing, MISSING_RULES)
+        if decimal is not None:
+            check_choice("decimal mark", decimal, (".", ","))
+        if isinstance(missing_values, str | int | float):
+            missing_values = [missing_values]
+        choices = Choices(columns, discrete, continuous, counts, missing, missing_values)
+        given = choices._asdict() | {"decimal": decimal, "header": header, "sheet": sheet}
+        self.source, self.options = None, plain_options(given)
+        if isinstance(data, str | os.PathLike):
+            self.source = os.fspath(data)
+            source = read_file(data, columns=columns, decimal=decimal, header=header, sheet=sheet)
+        elif header is not None or sheet is not None:
+            raise EvographError("header and sheet are options for files.")
+        else:
+            source = Table(as_frame(data), decimal=decimal)
+        if isinstance(source, Table):
+            prepare_table(self, source, choices)
+        else:
+            prepare_covariance(self, source, choices)
+
+    @classmethod
+    def from_covariance(
+        cls,
+        matrix: pd.DataFrame | ArrayLike,
+        n: int,
+        *,
+        names: Sequence[Hashable] | None = None,
+        ddof: int = 1,
+    ) -> Self:
+        """Make a data set of continuous variables from their covariances or correlations.
+
+        Parameters
+        ----------
+        matrix
+            A symmetric, positive semidefinite matrix.
+        n
+            The number of observations behind it.
+        names
+            The variables. By default a DataFrame's columns, or the numbers from 0.
+        ddof
+            The matrix has the divisor ``n - ddof``. The default suits ``frame.cov()``, R and
+            Tetrad, and gives the scores that the rows would.
+
+        Examples
+        --------
+        >>> eg.Dataset.from_covariance([[4.0, 1.2], [1.2, 1.0]], n=50, names=["dose", "effect"])
+        <Dataset: covariances of 50 observations; 2 continuous>
+        """
+        dataset = cls.__new__(cls)
+        dataset.source, dataset.options = None, {}
+        prepare_covariance(dataset, as_covariance(matrix, n, names, ddof), Choices())
+        return dataset
 
     @property
     def n_discrete(self) -> int:
@@ -119,6 +204,88 @@ class Dataset:
         for node, name in enumerate(self.names):
             types[name] = "discrete" if node < self.n_discrete else "continuous"
         return types
+
+    def resampled(self, weights: ArrayLike) -> Self:
+        """Give the same variables, numbering and levels under new row weights.
+
+        Nothing is typed or refused again, so that graphs of resamples can be compared. A level may
+        be left without observations, and variables may be collinear. A continuous variable that
+        turns constant keeps its scale, has values and correlations of zero, and gets a note.
+
+        Parameters
+        ----------
+        weights
+            How many observations each row now stands for. Rows of weight zero are dropped.
+
+        Examples
+        --------
+        >>> eg.Dataset({"x": [0.5, 1.5, 4.0]}).resampled([3, 1, 0]).means
+        array([0.75])
+        """
+        self._need_rows("resample")
+        sizes = np.asarray(weights, np.float64)
+        if sizes.shape != self.weights.shape or not (are_counts(sizes).all() and sizes.any()):
+            raise EvographError(
+                f"weights must be {len(self.weights)} whole numbers of at least 0, not all 0."
+            )
+        other = copy.copy(self)
+        vars(other).pop("fingerprint", None)
+        reweight(other, sizes)
+        return other
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give the rows and variables that are modelled, in the table's order and units.
+
+        Discrete variables are categoricals. Weights other than 1 follow as a column of counts.
+
+        Examples
+        --------
+        >>> eg.Dataset({"pet": ["cat", "dog", "fish"], "freq": [4, 2, 0]}).to_frame()
+           pet  freq
+        0  cat     4
+        1  dog     2
+        """
+        self._need_rows("list")
+        cells: list[Any] = [
+            pd.Categorical.from_codes(codes, pd.Index(levels))
+            for codes, levels in zip(self.codes, self.levels, strict=True)
+        ]
+        cells += list(self.values * self.scales[:, None] + self.means[:, None])
+        by_name = dict(zip(self.names, cells, strict=True))
+        table = {name: by_name[name] for name in self.columns if name in by_name}
+        if self.counts is not None or self.n != len(self.weights):
+            name = "count" if self.counts is None else self.counts
+            while name in self.columns:
+                name = f"{name}_"
+            table[name] = self.weights.astype(np.int64)
+        return pd.DataFrame(table)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the names, types and rows, which tells whether two data sets are the same."""
+        described = self.names, sorted(map(repr, self.set_aside)), self.levels, self.n
+        digest = hashlib.sha256(repr(described).encode())
+        rows = (self.codes, self.values, self.weights) if self.has_rows else (self.correlation,)
+        for array in (*rows, self.means, self.scales):
+            digest.update(array.ravel().data)
+        return digest.hexdigest()
+
+    def _need_rows(self, action: str) -> None:
+        if not self.has_rows:
+            raise EvographError(f"A covariance matrix has no rows to {action}.")
+
+    def __repr__(self) -> str:
+        size = f"{self.n:,} observations"
+        if not self.has_rows:
+            size = f"covariances of {size}"
+        elif self.n != len(self.weights):
+            size += f" in {len(self.weights):,} rows"
+        tally = {
+            "discrete": self.n_discrete,
+            "continuous": len(self.scales),
+            "set aside": len(self.set_aside),
+        }
+        return f"<Dataset: {size}; {', '.join(f'{k:,} {kind}' for kind, k in tally.items() if k)}>"
 
 
 def as_dataset(data: DataLike) -> Dataset:

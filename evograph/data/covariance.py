@@ -1,0 +1,74 @@
+"""Covariance matrices given in place of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evograph.data.limits import check_size
+from evograph.data.table import as_frame, check_distinct
+from evograph.foundation.arrays import Floats
+from evograph.foundation.errors import EvographError, check_count, quote
+
+__all__ = ["Covariance", "as_covariance", "to_correlation"]
+
+_ROUNDING = 1e-6
+
+
+class Covariance(NamedTuple):
+    """A covariance matrix whose divisor is the number of observations, ``n``."""
+
+    names: list[Hashable]
+    matrix: Floats
+    n: int
+
+
+def as_covariance(data: Any, n: int, names: Sequence[Hashable] | None, ddof: int) -> Covariance:
+    """Check the shape and names of a matrix whose divisor is ``n - ddof``."""
+    check_count("ddof", ddof)
+    check_count("n", n, max(2, ddof + 1))
+    frame = as_frame(data)
+    check_size(*frame.shape)
+    if frame.empty or frame.shape[0] != frame.shape[1]:
+        raise EvographError(f"A covariance matrix must be square, not of shape {frame.shape}.")
+    labels: list[Hashable] = list(frame.columns.tolist() if names is None else names)
+    if len(labels) != len(frame):
+        raise EvographError(f"There are {len(labels)} names for {len(frame)} variables.")
+    check_distinct(labels)
+    if frame.columns.is_unique and set(frame.index) == set(frame.columns):
+        frame = frame.reindex(frame.columns)
+    try:
+        matrix = frame.to_numpy(np.float64)
+    except (TypeError, ValueError) as error:
+        raise EvographError(f"A covariance matrix must hold numbers: {error}.") from error
+    return Covariance(labels, matrix * ((n - ddof) / n), int(n))
+
+
+def to_correlation(names: Sequence[Hashable], matrix: Floats) -> tuple[Floats, Floats]:
+    """Give the standard deviations and correlations, refusing a matrix that no data can have."""
+
+    def refuse(faults: Any, fault: str) -> None:
+        if faults.any():
+            pair = quote(dict.fromkeys(names[i] for i in np.argwhere(faults)[0]))
+            raise EvographError(f"The covariance matrix {fault} at {pair}.")
+
+    refuse(~np.isfinite(matrix), "has a missing or infinite value")
+    refuse(matrix.diagonal() < 0, "has a negative variance")
+    scales = np.sqrt(matrix.diagonal())
+    correlation = matrix / scales / scales[:, None]
+    refuse(np.abs(correlation - correlation.T) > _ROUNDING, "is not symmetric")
+    refuse(np.abs(correlation) > 1 + _ROUNDING, "implies a correlation beyond 1")
+    correlation = (correlation + correlation.T) / 2
+    np.fill_diagonal(correlation, 1.0)
+    try:
+        np.linalg.cholesky(correlation + _ROUNDING * np.eye(len(names)))
+    except np.linalg.LinAlgError:
+        loadings = np.abs(np.linalg.eigh(correlation).eigenvectors[:, 0])
+        involved = quote(names[i] for i in np.flatnonzero(loadings > loadings.max() / 3).tolist())
+        raise EvographError(
+            f"The covariance matrix is not positive semidefinite, chiefly among {involved}. Look "
+            "for a mistyped entry, coarse rounding, or pairs computed from different rows."
+        ) from None
+    return scales, correlation

@@ -1,0 +1,182 @@
+"""The steps from a table or a covariance matrix to the attributes of a `Dataset`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from evograph.data.cells import CellReader
+from evograph.data.collinearity import check_collinearity
+from evograph.data.columns import is_constant, type_columns
+from evograph.data.covariance import Covariance, to_correlation
+from evograph.data.frequencies import find_counts, read_counts
+from evograph.data.gaps import close_gaps
+from evograph.data.limits import check_size
+from evograph.data.moments import centre, check_scales, correlate
+from evograph.data.numbering import number_continuous, number_discrete
+from evograph.data.table import Table, check_distinct, known_names
+from evograph.foundation.arrays import Floats
+from evograph.foundation.errors import EvographError, quote
+
+if TYPE_CHECKING:
+    from evograph.data.dataset import Dataset
+
+__all__ = ["Choices", "prepare_covariance", "prepare_table", "reweight"]
+
+
+class Choices(NamedTuple):
+    """The options of `Dataset` that apply once the cells are in memory."""
+
+    columns: Sequence[Hashable] | None = None
+    discrete: Sequence[Hashable] | None = None
+    continuous: Sequence[Hashable] | None = None
+    counts: Hashable | None = None
+    missing: str = "few"
+    missing_values: Collection[object] | None = None
+
+
+def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
+    """Choose, type, check and number a table's columns, and fill the data set with them."""
+    frame, notes = table.frame, list(table.notes)
+    if frame.empty:
+        raise EvographError("The table is empty.")
+    header: list[Hashable] = list(frame.columns.tolist())
+    names = _chosen(header, choices)
+    check_size(len(frame), len(names))
+    check_distinct(names)
+    discrete, continuous = _declared_types(header, choices)
+    reader = CellReader(table, choices.missing_values, notes)
+
+    counts, weights = choices.counts, None
+    if counts is None:
+        counts = find_counts(header, reader, continuous.union(discrete or ()))
+    if counts is False:
+        counts = None
+    elif counts is not None:
+        known_names("counts", [counts], header)
+        check_distinct([name for name in header if name == counts])
+        weights = read_counts(frame.iloc[:, header.index(counts)], reader)
+        names = [name for name in names if name != counts]
+        notes.append(
+            f"Read as a frequency table: {counts!r} counts {weights.sum():,.0f} observations."
+            + " Pass counts=False if it is a variable." * (choices.counts is None)
+        )
+        frame, weights = frame[weights > 0], weights[weights > 0]
+    if len(names) < len(header):
+        kept = set(names)
+        frame = frame.iloc[:, [place for place, name in enumerate(header) if name in kept]]
+    if not names:
+        raise EvographError("The table has no column to model.")
+
+    columns = type_columns(frame, names, reader, weights, discrete, continuous)
+    weights = close_gaps(columns, weights, choices.missing, notes)
+    values, n_rows = columns.values, columns.values.shape[1]
+    dataset.weights = np.ones(n_rows) if weights is None else weights
+    dataset.n, dataset.has_rows, dataset.counts = int(dataset.weights.sum()), True, counts
+    if dataset.n < 2:
+        raise EvographError("The table has only one complete row, and at least two are needed.")
+    means, scales = centre(values, weights)
+    check_scales(columns.measured, scales)
+    values *= 1 / scales[:, None]
+    factors = number_discrete(columns.factors, values, weights, notes)
+    dataset.levels = tuple(tuple(columns.factors[name].levels) for name in factors)
+    dataset.codes = np.empty((len(factors), n_rows), np.int32)
+    for node, name in enumerate(factors):
+        dataset.codes[node] = columns.factors[name].codes
+    measured = _number(dataset, columns.measured, values, means, scales, correlate(values, weights))
+    check_collinearity(measured, dataset.correlation, n_rows, dataset.values)
+    _name(dataset, names, [*factors, *measured], columns.set_aside, notes)
+
+
+def prepare_covariance(dataset: Dataset, covariance: Covariance, choices: Choices) -> None:
+    """Choose, check and number the variables of a matrix, and fill the data set with them."""
+    header, matrix, n = covariance
+    if _declared_types(header, choices)[0] or choices.counts not in (None, False):
+        raise EvographError("A covariance matrix has neither discrete variables nor counts.")
+    names = _chosen(header, choices)
+    constant = {header[place] for place in np.flatnonzero(~matrix.any(axis=1))}
+    modelled = set(names) - constant
+    places = [place for place, name in enumerate(header) if name in modelled]
+    measured = [header[place] for place in places]
+    scales, correlation = to_correlation(measured, matrix[np.ix_(places, places)])
+    dataset.n, dataset.has_rows, dataset.counts = n, False, None
+    dataset.levels, dataset.codes, dataset.weights = (), np.empty((0, 0), np.int32), np.empty(0)
+    no_rows = np.empty((len(places), 0))
+    measured = _number(dataset, measured, no_rows, np.zeros(len(places)), scales, correlation)
+    check_collinearity(measured, dataset.correlation, n)
+    _name(dataset, names, measured, dict.fromkeys(constant, "constant"), [])
+
+
+def reweight(dataset: Dataset, weights: Floats) -> None:
+    """Replace, without changing them, the arrays that depend on the weights of the rows."""
+    kept = weights > 0
+    dataset.weights, dataset.n = weights[kept], int(weights.sum())
+    dataset.codes = dataset.codes.compress(kept, axis=1)
+    values = dataset.values = dataset.values.compress(kept, axis=1)
+    constant = is_constant(values)
+    shifts, spreads = centre(values, dataset.weights)
+    values[constant], spreads[constant] = 0.0, 1.0
+    values /= spreads[:, None]
+    dataset.means = dataset.means + shifts * dataset.scales
+    dataset.scales = dataset.scales * spreads
+    dataset.correlation = correlate(values, dataset.weights)
+    if constant.any():
+        names = quote(dataset.names[dataset.n_discrete + row] for row in np.flatnonzero(constant))
+        dataset.notes += (f"Constant in this resample: {names}.",)
+
+
+def _chosen(header: list[Hashable], choices: Choices) -> list[Hashable]:
+    if choices.columns is None:
+        return header
+    chosen = set(known_names("columns", choices.columns, header))
+    return [name for name in header if name in chosen]
+
+
+def _declared_types(
+    header: list[Hashable], choices: Choices
+) -> tuple[set[Hashable] | None, set[Hashable]]:
+    discrete, continuous = (
+        None if given is None else set(known_names(option, given, header))
+        for option, given in (("discrete", choices.discrete), ("continuous", choices.continuous))
+    )
+    if discrete and continuous and (both := discrete & continuous):
+        raise EvographError(f"{quote(sorted(both, key=str))} cannot be discrete and continuous.")
+    return discrete, continuous or set()
+
+
+def _number(
+    dataset: Dataset,
+    names: list[Hashable],
+    values: Floats,
+    means: Floats,
+    scales: Floats,
+    correlation: Floats,
+) -> list[Hashable]:
+    """Store the continuous variables in their numbered order, and give their names in it."""
+    order = number_continuous(names, values, correlation)
+    dataset.values, dataset.means, dataset.scales = values[order], means[order], scales[order]
+    dataset.correlation = correlation[order].take(order, axis=1, out=correlation, mode="clip")
+    return [names[place] for place in order.tolist()]
+
+
+def _name(
+    dataset: Dataset,
+    columns: list[Hashable],
+    names: list[Hashable],
+    set_aside: dict[Hashable, str],
+    notes: list[str],
+) -> None:
+    dataset.columns, dataset.names = tuple(columns), tuple(names)
+    dataset.set_aside = {name: set_aside[name] for name in columns if name in set_aside}
+    by_reason: dict[str, list[Hashable]] = {}
+    for name, reason in dataset.set_aside.items():
+        by_reason.setdefault(reason, []).append(name)
+    reasons = [f"Set aside as {reason}: {quote(group)}." for reason, group in by_reason.items()]
+    if not names:
+        raise EvographError(
+            f"The table has no column to model. {' '.join(reasons)} Name a column in "
+            "discrete=[...] or continuous=[...] to use it all the same."
+        )
+    dataset.notes = (*notes, *reasons)

@@ -1,0 +1,86 @@
+"""A table before its columns are typed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evograph.foundation.errors import EvographError, quote, suggest
+
+__all__ = ["Table", "as_frame", "check_distinct", "known_names", "plain_options"]
+
+
+class Table(NamedTuple):
+    """Cells, and what their source says about how to read them.
+
+    Attributes
+    ----------
+    frame
+        The cells. Messages call a row by its label, which for a file is its number there.
+    untyped
+        Whether the source has no types, so that text may stand for a number or a missing cell.
+    decimal
+        The decimal mark, where it is known.
+    notes
+        What the reader skipped or assumed.
+    """
+
+    frame: pd.DataFrame
+    untyped: bool = False
+    decimal: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """Turn an array, a mapping of columns, or a Polars or Arrow table into a DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if hasattr(data, "to_pandas"):
+        return pd.DataFrame(data.to_pandas())
+    wanted = "Expected a DataFrame, a 2-D array or the path of a file"
+    if not isinstance(data, Mapping | Sequence) and not hasattr(data, "__array__"):
+        raise EvographError(f"{wanted}, not {type(data).__name__}.")
+    try:
+        return pd.DataFrame(data, copy=False)
+    except (TypeError, ValueError) as error:
+        raise EvographError(f"{wanted}: {error}.") from error
+
+
+def check_distinct(names: Sequence[Hashable]) -> None:
+    """Refuse names that occur twice."""
+    if len(set(names)) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise EvographError(f"More than one column is called {quote(repeated)}. Rename them.")
+
+
+def known_names(option: str, given: Any, names: Iterable[Hashable]) -> list[Hashable]:
+    """List the one name or the several that an option gives, refusing any that no column has."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    listed = [*given] if several else [given]
+    listed = [name.item() if isinstance(name, np.generic) else name for name in listed]
+    known = dict.fromkeys(names)
+    for name in listed:
+        if not isinstance(name, Hashable) or name not in known:
+            hint = suggest(str(name), known) or f" The columns are {quote(known)}."
+            raise EvographError(f"{option} names {name!r}, which is not a column.{hint}")
+    return listed
+
+
+def plain_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Keep the options that are not at their defaults, as plain values and lists."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        several = isinstance(value, Collection) and not isinstance(value, str | tuple)
+        return [plain(member) for member in value] if several else value
+
+    return {
+        option: plain(value)
+        for option, value in given.items()
+        if value is not None and (option, str(value)) != ("missing", "few")
+    }
