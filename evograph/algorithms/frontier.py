@@ -64,16 +64,11 @@ class Frontier:
     True
     """
 
-    def __init__(self, problem: Problem | None = None) -> None:
+    def __init__(self, problem: Problem) -> None:
+        self.space, self._score = problem.space, problem.score
         self.models: dict[float, Model] = {}
-        self.penalty: float | None = None
-        self._tolerance = 1e-6
-        if problem is None:
-            self._basis, self.penalty = {}, 1.0
-        else:
-            self.space, self._score = problem.space, problem.score
-            self.penalty = problem.score.penalty if problem.score.penalised else None
-            self._tolerance = problem.score.tolerance
+        self.penalty = problem.score.penalty if problem.score.penalised else None
+        self._tolerance = problem.score.tolerance
 
     @cached_property
     def _basis(self) -> dict[str, Any]:
@@ -92,7 +87,6 @@ class Frontier:
     def offer(self, individual: Genome, fit: float, complexity: float) -> None:
         """Keep the individual's graph if none of its complexity fits as well."""
         if self._would_take(fit, complexity):
-            self.space = getattr(self, "space", individual.space)
             self._take(Model(float(fit), complexity, arcs_of(individual.masks())))
 
     def offer_score(self, individual: Genome, score: float) -> None:

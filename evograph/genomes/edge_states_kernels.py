@@ -1,4 +1,4 @@
-"""The edge-state genome in compiled form: decoding, repair, and edits that keep a DAG valid."""
+"""The edge-state genome in compiled form: decoding, repair and crossover."""
 
 from typing import TypeAlias
 
@@ -8,29 +8,24 @@ from numpy.typing import NDArray
 from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.compiled import inline, kernel, lean_kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_below, draw_uniform, scramble, shuffle
+from evograph.foundation.randomness import Stream, draw_uniform, scramble, shuffle
 
 __all__ = [
-    "ABSENT",
-    "ADD",
     "BACKWARD",
-    "DELETE",
-    "FORWARD",
-    "REVERSE",
-    "REVERSE_COVERED",
     "Genes",
     "decode",
-    "edit",
     "encode",
+    "list_arcs",
     "mend",
     "trade_genes",
     "trade_parent_sets",
+    "try_to_add",
+    "try_to_join",
 ]
 
 Genes: TypeAlias = NDArray[np.int8]
 
 ABSENT, FORWARD, BACKWARD = range(3)
-ADD, DELETE, REVERSE, REVERSE_COVERED = range(4)
 
 
 @inline
@@ -76,7 +71,7 @@ def encode(parents: Masks, genes: Genes) -> None:
 
 
 @kernel
-def _list_arcs(parents: Masks) -> Ints:
+def list_arcs(parents: Masks) -> Ints:
     """List the arcs, each as ``child * size + parent``."""
     size, count = len(parents), 0
     for child in range(size):
@@ -90,7 +85,7 @@ def _list_arcs(parents: Masks) -> Ints:
 
 
 @subroutine
-def _try_to_add(
+def try_to_add(
     parents: Masks, parent: int, child: int, allowed: Masks, max_parents: int, scratch: Masks
 ) -> bool:
     """Add the arc unless it is forbidden, is one parent too many, or closes a cycle."""
@@ -118,12 +113,12 @@ def _try_to_add(
 
 
 @subroutine
-def _try_to_join(
+def try_to_join(
     parents: Masks, parent: int, child: int, allowed: Masks, max_parents: int, scratch: Masks
 ) -> bool:
     """Add the arc, or else its opposite."""
     for _ in range(2):
-        if _try_to_add(parents, parent, child, allowed, max_parents, scratch):
+        if try_to_add(parents, parent, child, allowed, max_parents, scratch):
             return True
         parent, child = child, parent
     return False
@@ -140,82 +135,32 @@ def mend(genes: Genes, allowed: Masks, required: Masks, max_parents: int, feasib
     wanted = decode(genes, size)
     parents, scratch = np.zeros((size, width), np.int64), np.zeros((2, width), np.int64)
     stuck = False
-    for arc in _list_arcs(required):
+    for arc in list_arcs(required):
         child, parent = divmod(arc, size)
         if parent < child:
             if bits.contains(wanted[parent], child):
                 parent, child = child, parent
             bits.discard(wanted[child], parent)
-            stuck |= not _try_to_join(parents, parent, child, allowed, max_parents, scratch)
+            stuck |= not try_to_join(parents, parent, child, allowed, max_parents, scratch)
     if stuck:  # some order is known to suit all the required edges
         earlier = np.zeros(width, np.int64)
         for node in feasible:
             for word in range(width):
                 parents[node, word] = required[node, word] & earlier[word]
             bits.add(earlier, node)
-    arcs, stream = _list_arcs(wanted), np.zeros(1, np.uint64)
+    arcs, stream = list_arcs(wanted), np.zeros(1, np.uint64)
     for arc in arcs:
         stream[0] ^= scramble(arc)
     shuffle(stream, arcs)
     n_misfits = 0
     for arc in arcs:
         child, parent = divmod(arc, size)
-        if not _try_to_add(parents, parent, child, allowed, max_parents, scratch):
+        if not try_to_add(parents, parent, child, allowed, max_parents, scratch):
             arcs[n_misfits] = arc
             n_misfits += 1
     for arc in arcs[:n_misfits]:
         parent, child = divmod(arc, size)
-        _try_to_add(parents, parent, child, allowed, max_parents, scratch)
-    encode(parents, genes)
-
-
-@subroutine
-def _is_covered(parents: Masks, parent: int, child: int) -> bool:
-    """Tell whether the ends of an arc that has been taken out have the same parents."""
-    differences = 0
-    for word in range(parents.shape[1]):
-        differences |= parents[parent, word] ^ parents[child, word]
-    return differences == 0
-
-
-@kernel
-def edit(
-    genes: Genes,
-    move: int,
-    allowed: Masks,
-    required: Masks,
-    max_parents: int,
-    open_pairs: Ints,
-    stream: Stream,
-) -> None:
-    """Make a move at a random edge or pair, among those where it leaves the DAG valid."""
-    size, width = allowed.shape
-    parents, scratch = decode(genes, size), np.zeros((2, width), np.int64)
-    if move == ADD:
-        count = len(open_pairs)
-        for attempt in range(2 * count):  # draws, then a sweep in case few pairs are left
-            pair = draw_below(stream, count) if attempt < count else attempt - count
-            side = draw_below(stream, 2)
-            parent, child = open_pairs[pair, side], open_pairs[pair, 1 - side]
-            if genes[_place(size, open_pairs[pair, 0], open_pairs[pair, 1])] == ABSENT and (
-                _try_to_join(parents, parent, child, allowed, max_parents, scratch)
-            ):
-                break
-    else:
-        arcs = _list_arcs(parents)
-        for left in range(len(arcs), 0, -1):
-            drawn = draw_below(stream, left)
-            child, parent = divmod(arcs[drawn], size)
-            arcs[drawn] = arcs[left - 1]
-            bits.discard(parents[child], parent)
-            if move == DELETE:
-                if not bits.contains(required[child], parent):
-                    break
-            elif (move == REVERSE or _is_covered(parents, parent, child)) and _try_to_add(
-                parents, child, parent, allowed, max_parents, scratch
-            ):
-                break
-            bits.add(parents[child], parent)
+        try_to_add(parents, parent, child, allowed, max_parents, scratch)
     encode(parents, genes)
 
 

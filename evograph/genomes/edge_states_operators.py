@@ -1,8 +1,13 @@
 """Initialisers, crossovers and mutations for `EdgeStates`.
 
 All follow DEAP's contract: change the individuals in place and return them in a tuple. Offspring
-are always DAGs of their space. A mutation that is possible nowhere changes nothing.
+are always DAGs of their space. A mutation that is possible nowhere changes nothing. Its option
+``walk`` reverses so many covered edges first, so that it starts from any DAG of the same pattern.
 """
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from deap import base
@@ -10,6 +15,7 @@ from deap import base
 from evograph.foundation.errors import EvographError
 from evograph.foundation.randomness import Rng, generator_from, stream_from
 from evograph.genomes import edge_states_kernels as kernels
+from evograph.genomes import edge_states_moves as moves
 from evograph.genomes.choice import OneOf
 from evograph.genomes.edge_states import EdgeStates
 from evograph.genomes.ordering_operators import improve_by_reinsertion, random_ordering
@@ -24,7 +30,10 @@ __all__ = [
     "mutate_add",
     "mutate_delete",
     "mutate_reverse",
+    "mutate_reverse_and_share",
     "mutate_reverse_covered",
+    "mutate_reverse_paths",
+    "mutate_slide",
     "random_edge_states",
 ]
 
@@ -71,31 +80,50 @@ def mate_parent_sets(
     return _repaired(first, second)
 
 
-def _edited(individual: EdgeStates, move: int, rng: Rng) -> tuple[EdgeStates]:
+def _edited(individual: EdgeStates, move: int, walk: int, rng: Rng) -> tuple[EdgeStates]:
     space = individual.space
     rules = space.allowed, space.required, space.max_parents, space.open_pairs
-    kernels.edit(individual.states, move, *rules, stream_from(rng))
+    moves.edit(individual.states, move, walk, *rules, stream_from(rng))
     return (individual,)
 
 
-def mutate_add(individual: EdgeStates, *, rng: Rng = None) -> tuple[EdgeStates]:
+def mutate_add(individual: EdgeStates, *, walk: int = 0, rng: Rng = None) -> tuple[EdgeStates]:
     """Add a random edge."""
-    return _edited(individual, kernels.ADD, rng)
+    return _edited(individual, moves.ADD, walk, rng)
 
 
-def mutate_delete(individual: EdgeStates, *, rng: Rng = None) -> tuple[EdgeStates]:
+def mutate_delete(individual: EdgeStates, *, walk: int = 0, rng: Rng = None) -> tuple[EdgeStates]:
     """Delete a random edge."""
-    return _edited(individual, kernels.DELETE, rng)
+    return _edited(individual, moves.DELETE, walk, rng)
 
 
-def mutate_reverse(individual: EdgeStates, *, rng: Rng = None) -> tuple[EdgeStates]:
+def mutate_reverse(individual: EdgeStates, *, walk: int = 0, rng: Rng = None) -> tuple[EdgeStates]:
     """Reverse a random edge."""
-    return _edited(individual, kernels.REVERSE, rng)
+    return _edited(individual, moves.REVERSE, walk, rng)
 
 
 def mutate_reverse_covered(individual: EdgeStates, *, rng: Rng = None) -> tuple[EdgeStates]:
     """Reverse a random edge whose ends have the same other parents, which keeps the pattern."""
-    return _edited(individual, kernels.REVERSE_COVERED, rng)
+    return _edited(individual, moves.REVERSE_COVERED, 0, rng)
+
+
+def mutate_reverse_paths(
+    individual: EdgeStates, *, walk: int = 0, rng: Rng = None
+) -> tuple[EdgeStates]:
+    """Reverse a random edge, and the first edge of every other path between its ends."""
+    return _edited(individual, moves.REVERSE_PATHS, walk, rng)
+
+
+def mutate_reverse_and_share(
+    individual: EdgeStates, *, walk: int = 0, rng: Rng = None
+) -> tuple[EdgeStates]:
+    """Reverse a random edge, and deal the parents of its two ends between them anew."""
+    return _edited(individual, moves.REVERSE_AND_SHARE, walk, rng)
+
+
+def mutate_slide(individual: EdgeStates, *, walk: int = 0, rng: Rng = None) -> tuple[EdgeStates]:
+    """Move one end of a random edge to a neighbour of that end."""
+    return _edited(individual, moves.SLIDE, walk, rng)
 
 
 def equip(
@@ -109,7 +137,14 @@ def equip(
         )
     toolbox.register("individual", random_edge_states, problem=problem, kind=kind)
     toolbox.register("mate", OneOf(mate_parent_sets, mate_uniform))
-    mutations = {mutate_add: 4, mutate_delete: 2, mutate_reverse: 1, mutate_reverse_covered: 1}
-    toolbox.register("mutate", OneOf(mutations))
+    mutations: dict[Callable[..., Any], float] = {
+        mutate_add: 3,
+        mutate_delete: 2,
+        mutate_slide: 2,
+        mutate_reverse_and_share: 3,
+        mutate_reverse_paths: 1,
+    }
+    walking = {partial(mutation, walk=4): weight for mutation, weight in mutations.items()}
+    toolbox.register("mutate", OneOf(walking))
     if improve:
         toolbox.register("improve", improve_by_reinsertion, problem=problem)

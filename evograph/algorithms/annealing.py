@@ -1,0 +1,128 @@
+"""Annealing on model complexity (Harwood and Scheines 2002, section 3)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+from evograph.algorithms.frontier import Model
+from evograph.algorithms.run import Run
+from evograph.algorithms.schedule import Schedule, checked_factors
+from evograph.foundation.errors import EvographError, check_count
+from evograph.foundation.masks import symmetrised
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+
+__all__ = ["Annealing"]
+
+_INITIAL_WEIGHT = 4  # the first stage's share of a limit, against 1 for each later one
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annealing(Schedule):
+    """Searches under a rising penalty, on ever fewer adjacencies.
+
+    1. Differently seeded searches run at the first of the ``penalties``.
+    2. Their populations go on at each later one. A stage is confined, for good, to the
+       adjacencies of the general frontier's models that are best at some penalty between the
+       one just searched and the full one.
+    3. One search goes on at the full penalty. After each round the most complex of those models
+       is dropped, until it is the best.
+
+    A limit on time or evaluations is shared among the stages, and ``result.details["stages"]``
+    lists them.
+
+    Parameters
+    ----------
+    penalties
+        Rising factors on the problem's penalty, of at most 1.
+    searches
+        How many populations go through the first two phases.
+    search
+        The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
+        ``improve``.
+
+    Examples
+    --------
+    >>> stages = eg.learn_dag(eg.example(), algorithm="annealing").details["stages"]
+    >>> [(stage["phase"], stage["adjacencies"]) for stage in (stages[0], stages[-1])]
+    [('initial', 28), ('final', 9)]
+    """
+
+    penalties: Sequence[float] = (1 / 3, 1 / 2, 2 / 3, 5 / 6)
+    searches: int = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("searches", self.searches, 1)
+        object.__setattr__(self, "penalties", checked_factors(self.penalties, 1))
+        if any(later < earlier for earlier, later in pairwise(self.penalties)):
+            raise EvographError(f"Annealing needs rising penalties, not {self.penalties}.")
+
+    def advance(self, run: Run) -> list[Genome]:
+        """Run the next stage."""
+        stage = run.state.get("stage", 0)
+        run.state["stage"] = stage + 1
+        if stage == 0:
+            self._begin(run)
+        elif stage < len(self.penalties):
+            self._iterate(run, stage)
+        else:
+            return self.conclude(run, is_last=self._narrow_down(run))
+        return self.conclude(run, is_last=False)
+
+    def _begin(self, run: Run) -> None:
+        run.state["allowed"] = run.problem.space.allowed
+        run.state["populations"] = [[] for _ in range(self.searches)]
+        problem = run.problem.with_penalty(self._penalty(run, 0))
+        share = _INITIAL_WEIGHT / (_INITIAL_WEIGHT + len(self.penalties))
+        self._stage(run, "initial", problem, [run.start] * self.searches, share)
+
+    def _iterate(self, run: Run, stage: int) -> None:
+        problem = self._confined(run, self._contenders(run, stage - 1))
+        problem = problem.with_penalty(self._penalty(run, stage))
+        starts = [_carried(run, members, problem) for members in run.state["populations"]]
+        self._stage(run, "iteration", problem, starts, 1 / (len(self.penalties) - stage + 1))
+
+    def _narrow_down(self, run: Run) -> bool:
+        """Run a round of the final phase, and say whether it was the last."""
+        contenders = self._contenders(run, -1)
+        problem = self._confined(run, contenders)
+        members = [run.encode(run.frontier.masks(model)) for model in contenders]
+        start = _carried(run, [*members, *chain(*run.state["populations"])], problem)
+        self._stage(run, "final", problem, [start], 1 / max(len(contenders), 1))
+        remaining = self._contenders(run, -1)
+        if len(remaining) > 1:
+            run.state["dropped"] = remaining[-1].complexity
+        return len(remaining) <= 1
+
+    def _stage(
+        self, run: Run, phase: str, problem: Problem, starts: list[list[Genome]], share: float
+    ) -> None:
+        if subruns := self.run_searches(run, [(problem, start) for start in starts], share):
+            run.state["populations"] = [subrun.population for subrun in subruns]
+        self.record(run, phase, subruns)
+
+    def _penalty(self, run: Run, stage: int) -> float:
+        return self.penalties[stage] * run.problem.score.penalty
+
+    def _contenders(self, run: Run, stage: int) -> list[Model]:
+        """List the models that win between a stage's penalty and the full one, the best first."""
+        winners = run.frontier.winners(self._penalty(run, stage), run.problem.score.penalty)
+        dropped = run.state.get("dropped", math.inf)
+        return winners[:1] + [model for model in winners[1:] if model.complexity < dropped]
+
+    @staticmethod
+    def _confined(run: Run, models: list[Model]) -> Problem:
+        if models:
+            run.state["allowed"] = run.state["allowed"] & symmetrised(run.frontier.masks(*models))
+        return run.problem.confined(run.state["allowed"])
+
+
+def _carried(run: Run, members: list[Genome], problem: Problem) -> list[Genome]:
+    """Give the individuals without the edges that the problem no longer allows."""
+    space = problem.space
+    carried = [run.genome.from_masks(member.masks() & space.allowed, space) for member in members]
+    for individual in carried:
+        individual.repair()
+    return carried
