@@ -13,14 +13,12 @@ from evograph.foundation.randomness import scramble
 from evograph.graphs.space import Space
 from evograph.scores.dag.cells import COUNT, START, STOP, WEIGHTS, lay_out, list_rows, split_rows
 from evograph.scores.dag.discrete import DiscreteModel, count_configurations
+from evograph.scores.dag.elimination import ALIASED
 from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.local import local_terms, parent_set_key
 from evograph.scores.dag.score import DagScore
 
-__all__ = ["ALIASED", "ConditionalModel", "ConditionalScore"]
-
-ALIASED = 1e-11
-"""A share of a sum of squares below which what a regression leaves of it is rounding error."""
+__all__ = ["ConditionalModel", "ConditionalScore"]
 
 _SLOTS = 1 << 17
 _USED, _LISTED, _N_CELLS = range(3)

@@ -8,9 +8,9 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
-from evograph.scores.dag.conditional import ALIASED
+from evograph.scores.dag.elimination import ALIASED
 
-__all__ = ["Estimate", "linear_estimates", "moments_of", "node_estimates"]
+__all__ = ["Estimate", "linear_estimates", "logistic_estimates", "moments_of", "node_estimates"]
 
 
 class Estimate(NamedTuple):
@@ -65,6 +65,28 @@ def linear_estimates(
     ]
 
 
+def logistic_estimates(
+    node: Hashable,
+    levels: Sequence[Any],
+    terms: Sequence[Hashable],
+    effects: Floats,
+    factor: Floats,
+    to_units: Floats,
+) -> Iterator[Estimate]:
+    """Yield a logistic regression's effects, given its information as `eliminate` leaves it.
+
+    ``to_units`` maps one level's effects to the data's units.
+    """
+    kept, transform = factor.diagonal() > 0, np.kron(to_units, np.eye(len(levels)))
+    lower = np.tril(factor[kept][:, kept], -1) + np.diag(1 / factor.diagonal()[kept])
+    errors = np.linalg.norm(np.linalg.solve(lower, transform[:, kept].T), axis=0)
+    table = np.where(kept, [transform @ effects, errors], np.nan).reshape(2, -1, len(levels))
+    for code, level in enumerate(levels):
+        for place, term in enumerate([None, *terms]):
+            kind = "coefficient" if place else "intercept"
+            yield Estimate(node, kind, term, level, "", *table[:, place, code])
+
+
 def _configurations(dataset: Dataset, factors: Sequence[int]) -> Iterator[tuple[str, Ints]]:
     """Yield the name and the rows of each observed configuration of some discrete variables."""
     if not factors:
@@ -98,7 +120,9 @@ def node_estimates(dataset: Dataset, node: int, parents: Sequence[int]) -> Itera
             for level, share, error in zip(dataset.levels[node], shares, errors, strict=True):
                 yield Estimate(name, "probability", None, level, given, share, error)
         else:
-            means, covariance = moments_of(dataset.values[np.array(measured)[:, None], rows], weights)
+            means, covariance = moments_of(
+                dataset.values[np.array(measured)[:, None], rows], weights
+            )
             moments = centres + scales * means, covariance * np.outer(scales, scales)
             for estimate in linear_estimates(name, terms, *moments, weights.sum()):
                 yield estimate._replace(given=given)

@@ -9,6 +9,7 @@ from evograph.scores.dag.conditional import ConditionalScore
 from evograph.scores.dag.custom import CustomLocalScore, CustomScore
 from evograph.scores.dag.discrete import DiscreteScore
 from evograph.scores.dag.gaussian import GaussianScore
+from evograph.scores.dag.regression import RegressionScore
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import CRITERIA, Score
 
@@ -50,7 +51,7 @@ def likelihood_score(dataset: Dataset, name: str, penalty: float, family: str | 
     elif family == "conditional-gaussian":
         kind = ConditionalScore
     else:
-        raise EvographError(f"The family {family!r} is not available. Use 'conditional-gaussian'.")
+        kind = RegressionScore
     return kind(dataset, family, name, penalty)
 
 

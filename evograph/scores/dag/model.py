@@ -17,7 +17,7 @@ from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag, to_pattern
 from evograph.graphs.space import Space
-from evograph.scores.dag.estimates import Estimate, node_estimates
+from evograph.scores.dag.estimates import Estimate
 from evograph.scores.dag.families import likelihood_score
 from evograph.scores.dag.score import terms_of
 from evograph.scores.undirected.deviance import DevianceTest
@@ -161,7 +161,7 @@ class DagModel:
 
     def _estimates(self) -> Iterator[Estimate]:
         for node, parents in self._parents.items():
-            yield from node_estimates(self.dataset, node, parents)
+            yield from self._score.estimates(node, parents)
 
     @staticmethod
     def _table(estimates: list[Estimate]) -> pd.DataFrame:
@@ -191,6 +191,7 @@ class DagModel:
         """
         measured = set(self.dataset.names[self.dataset.n_discrete :])
         edges = {(a, b) for a, b in self.graph.directed if {a, b} <= measured}
+        edges = set() if self.family == "additive" else edges
         rows = [
             (row.term, row.node, row.estimate, row.standard_error)
             for row in (self._estimates() if edges else ())

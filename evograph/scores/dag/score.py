@@ -1,6 +1,7 @@
 """The Python face of a DAG score that adds up over the nodes."""
 
 from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import numpy as np
 from evograph.foundation.arrays import Floats, Ints, Masks
 from evograph.foundation.compiled import lean_kernel
 from evograph.foundation.masks import row_sizes
+from evograph.scores.dag.estimates import Estimate, node_estimates
 from evograph.scores.dag.local import TermCache, local_terms, sum_terms
 from evograph.scores.score import Score
 
@@ -62,6 +64,10 @@ class DagScore(Score):
         n_parents = row_sizes(masks)
         scores: Floats = terms[:, 0] + prices.parameter * terms[:, 1] + prices.edge * n_parents
         return scores
+
+    def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:
+        """Yield a node's maximum-likelihood parameters."""
+        return node_estimates(self.dataset, node, parents)
 
     def least_fit(self, node: int) -> float:
         """Bound from below the node's fit under any parents, for exact search to prune by."""

@@ -1,0 +1,242 @@
+"""The mixed and additive families: a linear or a logistic regression for each node."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.data.dataset import Dataset
+from evograph.foundation import bits
+from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.compiled import inline, subroutine
+from evograph.graphs.space import Space
+from evograph.scores.dag.cells import lay_out
+from evograph.scores.dag.elimination import ALIASED, eliminate
+from evograph.scores.dag.estimates import (
+    Estimate,
+    linear_estimates,
+    logistic_estimates,
+    moments_of,
+)
+from evograph.scores.dag.features import Features, check_size, expand, spline_size
+from evograph.scores.dag.gaussian import parent_limit
+from evograph.scores.dag.local import Changes, local_score, parent_set_key
+from evograph.scores.dag.logistic import (
+    ESTIMATES,
+    RIGHT,
+    Workbench,
+    extend_equations,
+    fit_after_step,
+    fit_logistic,
+)
+from evograph.scores.dag.score import DagScore, terms_of
+from evograph.scores.score import Prices
+
+__all__ = ["RegressionModel", "RegressionScore"]
+
+_MOST_UNKNOWNS = 2048
+_SLOTS = 1 << 16
+_SCREEN = 0.5  # the share of its price that a parent's score test must reach to earn a fit
+
+
+class RegressionModel(NamedTuple):
+    """Least squares from the regressors' covariances, and logistic fits from the rows."""
+
+    bench: Workbench
+    firsts: Ints
+    offsets: Floats
+    """Each continuous node's fit without parents."""
+    n: float
+    n_discrete: int
+    known_fits: Ints
+    """The latest logistic fits, each as a key and the bits of the number."""
+
+    def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
+        """Give the node's fit and free parameters."""
+        size = _choose_all(self, parents)
+        n_params = float(size * _responses(self, node) + (node >= self.n_discrete))
+        key = parent_set_key(node, parents)
+        if self.known_fits[key & (_SLOTS - 1), 0] == key:
+            return np.int64(self.known_fits[key & (_SLOTS - 1), 1]).view(np.float64), n_params
+        return _fit_chosen(self, node, size, key), n_params
+
+    def scan_changes(
+        self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
+    ) -> tuple[float, int]:
+        """Rate each addition by extending the present equations.
+
+        For a discrete node that gives a score test, which turns most candidates away. One Newton
+        step proves most of the others good, and only the rest are fitted in full.
+        """
+        parents, bench, m = changes.parents[:size], self.bench, _responses(self, node)
+        known, first = _choose_all(self, parents), self.firsts[node]
+        fit = _fit_chosen(self, node, known, parent_set_key(node, parents))
+        if not fit < np.inf:
+            return np.inf, 0
+        score = (
+            fit + prices.parameter * (known * m + (node >= self.n_discrete)) + prices.edge * size
+        )
+        variance, kept = math.exp((fit - self.offsets[node]) / self.n), 0
+        for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
+            wider, gain = _choose(self, other, known), 0.0
+            price = prices.parameter * (wider - known) * m + prices.edge
+            if node >= self.n_discrete:
+                left = variance - _explain(bench, first, known, wider)
+                gain = self.n * math.log(variance / left) - price if left > ALIASED else 0.0
+            elif (
+                price < fit
+                and wider * m <= len(bench.matrix)
+                and extend_equations(bench, first, m, known, wider) > _SCREEN * price
+            ):
+                gain = fit - fit_after_step(bench, first, m, known, wider, 1.0, False) - price
+                gain = gain if gain > 0 else np.inf  # in doubt
+            changes.additions[kept], changes.gains[kept] = other, gain
+            kept += gain > 0
+        found = 0
+        for index in range(kept):
+            other, gain = changes.additions[index], changes.gains[index]
+            if gain == np.inf:
+                gain = score - _score_toggled(self, prices, node, parents, other, changes.trial)
+            changes.additions[found], changes.gains[found] = other, gain
+            found += gain > 0
+        for place in range(size):
+            without = _score_toggled(self, prices, node, parents, parents[place], changes.trial)
+            changes.losses[place] = without - score
+        return score, found
+
+
+@inline
+def _responses(model: RegressionModel, node: int) -> int:
+    return int(model.firsts[node + 1] - model.firsts[node]) if node < model.n_discrete else 1
+
+
+@inline
+def _choose(model: RegressionModel, parent: int, size: int) -> int:
+    for feature in range(model.firsts[parent], model.firsts[parent + 1]):
+        model.bench.chosen[size] = feature
+        size += 1
+    return size
+
+
+@inline
+def _choose_all(model: RegressionModel, parents: Ints) -> int:
+    size = 1
+    for parent in parents:
+        size = _choose(model, parent, size)
+    return size
+
+
+@subroutine
+def _explain(bench: Workbench, response: int, known: int, size: int) -> float:
+    """Extend a least-squares fit, and give the share of the variance that this explains."""
+    chosen, matrix, right = bench.chosen[1:], bench.matrix, bench.vectors[RIGHT]
+    for row in range(known - 1, size - 1):
+        right[row] = bench.gram[chosen[row], response]
+        for column in range(row + 1):
+            matrix[row, column] = bench.gram[chosen[row], chosen[column]]
+    return eliminate(matrix, right, known - 1, size - 1)
+
+
+@subroutine
+def _fit_chosen(model: RegressionModel, node: int, size: int, key: np.int64) -> float:
+    first, m = model.firsts[node], _responses(model, node)
+    if node >= model.n_discrete:
+        left = 1 - _explain(model.bench, first, 1, size)
+        return model.offsets[node] + model.n * math.log(left) if left > ALIASED else np.inf
+    if size * m > len(model.bench.matrix):
+        return np.inf
+    fit, slot = fit_logistic(model.bench, first, m, size), model.known_fits[key & (_SLOTS - 1)]
+    slot[0], slot[1] = key, np.float64(fit).view(np.int64)
+    return fit
+
+
+@subroutine
+def _score_toggled(
+    model: RegressionModel, prices: Prices, node: int, parents: Ints, other: int, trial: Ints
+) -> float:
+    """Give the local score with ``other`` as a parent just if it is not one now."""
+    size = 0
+    for variable in range(len(model.offsets)):
+        is_parent = False
+        for parent in parents:
+            is_parent |= parent == variable
+        trial[size] = variable
+        size += is_parent != (variable == other)
+    return local_score(model, prices, node, trial[:size])
+
+
+class RegressionScore(DagScore):
+    """A node depends on a sum of effects of its parents: straight lines, or else splines.
+
+    That sum is a continuous node's mean, and gives a discrete node's log odds.
+    """
+
+    equivalent = False
+
+    def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
+        super().__init__(dataset, family, name, penalty)
+        self._n_curves = spline_size(dataset.n) - 1 if family == "additive" else 0
+        check_size(dataset, family, self._n_curves)
+
+    @cached_property
+    def _features(self) -> Features:
+        return expand(self.dataset, self._n_curves)
+
+    def build_model(self) -> RegressionModel:
+        """Make the named tuple that kernels read."""
+        dataset, features = self.dataset, self._features
+        means, gram = moments_of(features.values, dataset.weights)
+        gram[0] = means
+        rows, weights = lay_out(dataset.weights if dataset.n_discrete else np.ones(1))
+        by_row = np.empty((len(gram) + 1, len(rows)))
+        features.values.take(rows, axis=1, out=by_row[:-1], mode="clip")
+        by_row[-1] = weights
+        levels = int(dataset.cardinalities.max(initial=2))
+        unknowns = max(len(gram), min(len(gram) * (levels - 1), _MOST_UNKNOWNS))
+        offsets = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
+        return RegressionModel(
+            bench=Workbench.allocate(by_row, gram, levels, unknowns),
+            firsts=features.firsts,
+            offsets=np.concatenate([np.zeros(dataset.n_discrete), offsets]),
+            n=float(dataset.n),
+            n_discrete=dataset.n_discrete,
+            known_fits=np.zeros((_SLOTS, 2), np.int64),
+        )
+
+    def restrict(self, space: Space) -> Space:
+        """Bound the number of parents where rows are few."""
+        n_features = len(self._features.terms) - 1
+        if (limit := parent_limit(n_features, self.dataset.n)) >= n_features - 1:
+            return space
+        limit = max(1, limit * len(space) // n_features)
+        return replace(space, max_parents=min(space.max_parents, limit))
+
+    def least_fit(self, node: int) -> float:
+        """Give the fit with all other variables as parents."""
+        fit = terms_of(self.model, node, np.delete(np.arange(len(self.dataset.names)), node))[0]
+        return fit - 1e-3 if fit < np.inf else 0.0 if node < self.dataset.n_discrete else -np.inf
+
+    def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:
+        """Yield the parameters of a node's regression."""
+        dataset, features, bench = self.dataset, self._features, self.model.bench
+        name, firsts = dataset.names[node], features.firsts
+        chosen = [place for p in parents for place in range(firsts[p], firsts[p + 1])]
+        terms = [features.terms[place] for place in chosen]
+        if node >= dataset.n_discrete:
+            chosen.append(firsts[node])
+            scales = features.scales[chosen]
+            means = features.centres[chosen] + scales * bench.gram[0, chosen]
+            covariance = bench.gram[np.ix_(chosen, chosen)] * np.outer(scales, scales)
+            yield from linear_estimates(name, terms, means, covariance, dataset.n)
+            return
+        levels, numbers = dataset.levels[node][1:], np.array(parents, np.int64)
+        self.model.known_fits.fill(0)  # so that the fit is made, and left on the bench
+        terms_of(self.model, node, numbers)
+        size = (len(chosen) + 1) * len(levels)
+        to_units = np.diag([1.0, *(1 / features.scales[chosen])])
+        to_units[0, 1:] = -features.centres[chosen] / features.scales[chosen]
+        solution = bench.vectors[ESTIMATES, :size], bench.matrix[:size, :size]
+        yield from logistic_estimates(name, levels, terms, *solution, to_units)
