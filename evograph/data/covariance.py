@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evograph.data.limits import check_size
+from evograph.data.numerals import is_number, parse_number
 from evograph.data.table import as_frame, check_distinct
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, check_count, quote
 
-__all__ = ["Covariance", "as_covariance", "to_correlation"]
+__all__ = ["Covariance", "as_covariance", "parse_covariance", "to_correlation"]
 
 _ROUNDING = 1e-6
+_TETRAD_START = re.compile(r"\s*(?:/covariance\s+)?(\d+)[ \t,;]*[\r\n]\s*([^\r\n]+)[\r\n]\s*(.+)")
 
 
 class Covariance(NamedTuple):
@@ -44,6 +47,41 @@ def as_covariance(data: Any, n: int, names: Sequence[Hashable] | None, ddof: int
     except (TypeError, ValueError) as error:
         raise EvographError(f"A covariance matrix must hold numbers: {error}.") from error
     return Covariance(labels, matrix * ((n - ddof) / n), int(n))
+
+
+def parse_covariance(text: str) -> Covariance | None:
+    """Read Tetrad's covariance format: n, the names, then a lower triangle or a whole matrix.
+
+    Give None for text that does not start like that.
+    """
+    if (start := _TETRAD_START.match(text)) is None:
+        return None
+    separator = next((mark for mark in "\t;," if mark in start[2]), None)
+
+    def split(line: str) -> list[str]:
+        return [cell.strip(' "') for cell in line.split(separator) if cell.strip()]
+
+    names = split(start[2])
+    if all(map(is_number, names)):
+        return None
+    check_size(len(names), len(names))
+    rows = [cells for cells in map(split, text[start.start(3) :].splitlines()) if cells]
+    size, triangle = len(names), bool(rows) and len(rows[0]) == 1
+    if not triangle and len(rows) != size:
+        return None  # a table under a title that is a number
+    if len(rows) != size:
+        raise EvographError(f"The covariance matrix has {size} names but {len(rows)} rows.")
+    matrix = np.zeros((size, size))
+    for place, (name, cells) in enumerate(zip(names, rows, strict=True)):
+        numbers = [parse_number(cell.replace(",", "."), ".") for cell in cells]
+        length = place + 1 if triangle else size
+        if len(numbers) != length or np.isnan(numbers).any():
+            raise EvographError(
+                f"The covariances of {name!r} should be {length} numbers, not {quote(cells)}."
+            )
+        matrix[place, :length] = numbers
+    whole = matrix + np.tril(matrix, -1).T if triangle else matrix
+    return as_covariance(whole, int(start[1]), names, ddof=1)
 
 
 def to_correlation(names: Sequence[Hashable], matrix: Floats) -> tuple[Floats, Floats]:

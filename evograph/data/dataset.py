@@ -18,7 +18,7 @@ from evograph.data.frequencies import are_counts
 from evograph.data.gaps import MISSING_RULES
 from evograph.data.preparation import Choices, prepare_covariance, prepare_table, reweight
 from evograph.data.reading import read_file
-from evograph.data.table import Table, as_frame, plain_options
+from evograph.data.table import Table, as_frame, as_list
 from evograph.foundation.arrays import Codes, Floats, Ints
 from evograph.foundation.errors import EvographError, check_choice
 
@@ -138,14 +138,24 @@ class Dataset:
         check_choice("rule for missing cells", missing, MISSING_RULES)
         if decimal is not None:
             check_choice("decimal mark", decimal, (".", ","))
-        if isinstance(missing_values, str | int | float):
-            missing_values = [missing_values]
+        columns, discrete, continuous, missing_values = map(
+            as_list, (columns, discrete, continuous, missing_values)
+        )
         choices = Choices(columns, discrete, continuous, counts, missing, missing_values)
         given = choices._asdict() | {"decimal": decimal, "header": header, "sheet": sheet}
-        self.source, self.options = None, plain_options(given)
+        given["missing"] = None if missing == "few" else missing
+        self.options = {option: value for option, value in given.items() if value is not None}
+        self.source = None
         if isinstance(data, str | os.PathLike):
             self.source = os.fspath(data)
-            source = read_file(data, columns=columns, decimal=decimal, header=header, sheet=sheet)
+            source = read_file(
+                data,
+                wanted=None if columns is None else [*columns, counts],
+                missing_values=missing_values,
+                decimal=decimal,
+                header=header,
+                sheet=sheet,
+            )
         elif header is not None or sheet is not None:
             raise EvographError("header and sheet are options for files.")
         else:

@@ -26,9 +26,9 @@ def centre(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
 def check_scales(names: Sequence[Hashable], scales: Floats) -> None:
     """Refuse variables whose squares do not fit in floating point."""
     if not (usable := (scales > 1 / _EXTREME) & (scales < _EXTREME)).all():
+        extreme = quote(names[i] for i in np.flatnonzero(~usable).tolist())
         raise EvographError(
-            f"The spread of {quote(names[i] for i in np.flatnonzero(~usable).tolist())} is not between "
-            f"{1 / _EXTREME:g} and {_EXTREME:g}. Change the units."
+            f"The spread of {extreme} is not from {1 / _EXTREME:g} to {_EXTREME:g}. Rescale it."
         )
 
 

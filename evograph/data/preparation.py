@@ -16,7 +16,7 @@ from evograph.data.gaps import close_gaps
 from evograph.data.limits import check_size
 from evograph.data.moments import centre, check_scales, correlate
 from evograph.data.numbering import number_continuous, number_discrete
-from evograph.data.table import Table, check_distinct, known_names
+from evograph.data.table import Table, check_distinct, check_known
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, quote
 
@@ -55,7 +55,7 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
     if counts is False:
         counts = None
     elif counts is not None:
-        known_names("counts", [counts], header)
+        check_known("counts", [counts], header)
         check_distinct([name for name in header if name == counts])
         weights = read_counts(frame.iloc[:, header.index(counts)], reader)
         names = [name for name in names if name != counts]
@@ -130,20 +130,22 @@ def reweight(dataset: Dataset, weights: Floats) -> None:
 def _chosen(header: list[Hashable], choices: Choices) -> list[Hashable]:
     if choices.columns is None:
         return header
-    chosen = set(known_names("columns", choices.columns, header))
+    check_known("columns", choices.columns, header)
+    chosen = set(choices.columns)
     return [name for name in header if name in chosen]
 
 
 def _declared_types(
     header: list[Hashable], choices: Choices
 ) -> tuple[set[Hashable] | None, set[Hashable]]:
-    discrete, continuous = (
-        None if given is None else set(known_names(option, given, header))
-        for option, given in (("discrete", choices.discrete), ("continuous", choices.continuous))
-    )
-    if discrete and continuous and (both := discrete & continuous):
+    if choices.discrete or choices.continuous:
+        check_known("discrete", choices.discrete or (), header)
+        check_known("continuous", choices.continuous or (), header)
+    discrete = None if choices.discrete is None else set(choices.discrete)
+    continuous = set(choices.continuous or ())
+    if discrete and (both := discrete & continuous):
         raise EvographError(f"{quote(sorted(both, key=str))} cannot be discrete and continuous.")
-    return discrete, continuous or set()
+    return discrete, continuous
 
 
 def _number(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from evograph.foundation.errors import EvographError, quote, suggest
 
-__all__ = ["Table", "as_frame", "check_distinct", "known_names", "plain_options"]
+__all__ = ["Table", "as_frame", "as_list", "check_distinct", "check_known"]
 
 
 class Table(NamedTuple):
@@ -57,30 +57,19 @@ def check_distinct(names: Sequence[Hashable]) -> None:
         raise EvographError(f"More than one column is called {quote(repeated)}. Rename them.")
 
 
-def known_names(option: str, given: Any, names: Iterable[Hashable]) -> list[Hashable]:
-    """List the one name or the several that an option gives, refusing any that no column has."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    listed = [*given] if several else [given]
-    listed = [name.item() if isinstance(name, np.generic) else name for name in listed]
+def check_known(option: str, given: Iterable[object], names: Iterable[Hashable]) -> None:
+    """Refuse a name that no column has."""
     known = dict.fromkeys(names)
-    for name in listed:
+    for name in given:
         if not isinstance(name, Hashable) or name not in known:
             hint = suggest(str(name), known) or f" The columns are {quote(known)}."
             raise EvographError(f"{option} names {name!r}, which is not a column.{hint}")
-    return listed
 
 
-def plain_options(given: dict[str, Any]) -> dict[str, Any]:
-    """Keep the options that are not at their defaults, as plain values and lists."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
-        several = isinstance(value, Collection) and not isinstance(value, str | tuple)
-        return [plain(member) for member in value] if several else value
-
-    return {
-        option: plain(value)
-        for option, value in given.items()
-        if value is not None and (option, str(value)) != ("missing", "few")
-    }
+def as_list(given: Any) -> list[Any] | None:
+    """List the one value or the several that an option gives, as plain Python values."""
+    if given is None:
+        return None
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = given if several else [given]
+    return [value.item() if isinstance(value, np.generic) else value for value in values]

@@ -1,0 +1,139 @@
+"""Finding the table in a grid of cells: below its title, without row names or empty rows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evograph.data.numerals import MISSING_NUMBERS, is_number
+from evograph.data.table import Table
+from evograph.foundation.errors import EvographError
+
+__all__ = ["HEAD_ROWS", "Layout", "find_layout", "to_table", "usual_width"]
+
+HEAD_ROWS = 200
+"""How many rows from the top decide a file's layout."""
+
+_ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1")
+_TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
+
+
+class Layout(NamedTuple):
+    """Each column's name (empty if it has none), and the number of rows above the data."""
+
+    names: list[str]
+    start: int
+    notes: list[str]
+
+
+def usual_width(rows: list[list[str]]) -> tuple[int, float]:
+    """Give the commonest number of cells in a row that has any, and the share of such rows."""
+    widths = Counter(len(row) for row in reversed(rows) if any(row))
+    width, times = widths.most_common(1)[0] if widths else (0, 0)
+    return width, times / max(widths.total(), 1)
+
+
+def find_layout(rows: list[list[str]], header: bool | None) -> Layout:
+    """Find the names and the start of the data among the first rows, whose cells are stripped."""
+    filled = [place for place, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise EvographError("The table is empty.")
+    width = usual_width(rows)[0]
+    usual = [rows[place] for place in filled if len(rows[place]) == width]
+    used = [
+        j for j, column in enumerate(zip(*usual[len(usual) // 2 :], strict=True)) if any(column)
+    ]
+
+    def spans(row: list[str]) -> bool:
+        size = sum(map(bool, row[:width]))
+        # Only a column of row names may lack its name in a narrow table.
+        named_rows = size == len(used) - 1 and (not row[used[0]] or len(row) == width - 1 > 1)
+        return not any(row[width:]) and (named_rows or size > 0.67 * len(used))
+
+    candidates = [place for place in filled if spans(rows[place])] or filled
+    top = candidates[0]
+    for place, following in pairwise(candidates[:10]):
+        body = [rows[later] for later in candidates if later > following]
+        if following > place + 1 and body and not _is_data(rows[following], body, share=0.0):
+            top = following  # what stood above the gap was a heading with several cells
+    body = [rows[place] for place in filled if place > top]
+    notes = []
+    if above := [place for place in filled if place < top]:
+        title = next(filter(None, rows[above[0]]))
+        notes.append(f"Skipped the text above the table, from {title[:60]!r}.")
+    if header is None and body and _is_data(rows[top], body) and not _counts_off(rows[top]):
+        header = False
+        notes.append("The first row was read as data. Pass header=True if it holds the names.")
+    if header is False:
+        return Layout([f"X{j + 1}" for j in range(width)], top, notes)
+    names = rows[top][:width]
+    if len(names) == width - 1 and used[-1] == width - 1:
+        firsts = [row[0] for row in body]
+        if len(set(firsts)) < len(firsts):
+            raise EvographError(
+                f"The header names {width - 1} columns, but rows have {width} cells."
+            )
+        names = ["", *names]  # R's write.table gives the row names no cell in the header
+    return Layout(names + [""] * (width - len(names)), top + 1, notes)
+
+
+def _is_data(row: list[str], body: list[list[str]], share: float = 0.99) -> bool:
+    """Tell whether more than a share of a row's cells are like those below, as names are not."""
+    columns = zip(row, zip_longest(*body[:50], fillvalue=""), strict=False)
+    alike = [
+        any(map(is_number, below)) if is_number(cell) else cell in below or cell in MISSING_NUMBERS
+        for cell, below in columns
+        if cell
+    ]
+    return sum(alike) > share * len(alike)
+
+
+def _counts_off(row: list[str]) -> bool:
+    """Tell whether cells are evenly rising whole numbers, like an array's columns or years."""
+    cells = list(filter(None, row))
+    if not all(map(str.isdecimal, cells)):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    return cells == ["0"] or (len(steps) == 1 and min(steps) > 0)
+
+
+def to_table(cells: pd.DataFrame, layout: Layout, decimal: str | None) -> Table:
+    """Name the columns, which are labelled by position, and drop what is no part of the data."""
+    notes = list(layout.notes)
+    empty = np.ones(len(cells), np.bool_)
+    for _, column in cells.items():
+        empty &= _is_blank(column)
+        if not empty.any():
+            break
+    cells = cells[~empty] if empty.any() else cells
+    if len(cells) > 2 and _is_total(cells):
+        notes.append(f"Skipped row {cells.index[-1]}, which holds totals.")
+        cells = cells.iloc[:-1]
+    names = layout.names
+    places = [int(j) for j in cells if names[int(j)] or not _is_blank(cells[j]).all()]
+    leads = places and not any(names[: places[0]])
+    if len(places) > 1 and leads and _ROW_NAMES.fullmatch(names[places[0]]):
+        notes.append("Skipped the first column, which has no name, as row names.")
+        del places[0]
+    frame = cells[places].set_axis([names[j] or f"X{j + 1}" for j in places], axis=1)
+    return Table(frame, True, decimal, tuple(notes))
+
+
+def _is_blank(column: pd.Series[str]) -> np.ndarray:
+    blank = column.isna()
+    if column.dtype.kind == "O":
+        spaces = [cell for cell in column.unique() if isinstance(cell, str) and not cell.strip()]
+        blank |= column.isin(spaces) if spaces else False
+    return blank.to_numpy()
+
+
+def _is_total(cells: pd.DataFrame) -> bool:
+    label, *rest = cells.iloc[-1].tolist()
+    if not isinstance(label, str) or not _TOTAL.fullmatch(label.strip()):
+        return False
+    return bool(rest) and (cells.iloc[:, 0] == label).sum() == 1
