@@ -1,0 +1,5 @@
+"""Graphs in other programs' files."""
+
+from evograph.graphs.formats.files import FORMATS, format_of, graph_to_text, read_graph, write_graph
+
+__all__ = ["FORMATS", "format_of", "graph_to_text", "read_graph", "write_graph"]
