@@ -62,7 +62,21 @@ class Memetic(Algorithm):
             child = run.mate(*run.parents(2))[0]
         else:
             child = run.mutate(*run.parents(1))
-        return self._survivors(run, [run.evaluate(run.improve(child)), *run.population])
+        run.evaluate(child := run.improve(child))
+        return self._survivors(run, [*self._harvest(run, child), child, *run.population])
+
+    def _harvest(self, run: Run, child: Genome) -> list[Genome]:
+        """Cross the best individual with the child, which may be worse yet better in places."""
+        best = run.population[0]
+        merits = best.fitness.wvalues[0], child.fitness.wvalues[0]
+        if not self.crossover or abs(merits[0] - merits[1]) <= run.tolerance:
+            return []
+        if run.budget.exhausted():
+            return []
+        hybrid = run.evaluate(run.mate(run.toolbox.clone(best), run.toolbox.clone(child))[0])
+        if hybrid.fitness.wvalues[0] <= max(merits) + run.tolerance:
+            return []
+        return [run.evaluate(run.improve(hybrid))]
 
     def _survivors(self, run: Run, candidates: list[Genome]) -> list[Genome]:
         """Keep the best with distinct scores. The newest wins a tie, so the search can drift."""

@@ -11,13 +11,24 @@ from evograph.foundation.randomness import Stream, draw_below, draw_uniform
 from evograph.graphs.space import Space
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
-from evograph.search.memo import NONE, Memo, entry_of, forget_if_full, parent_places, settle
+from evograph.search.memo import (
+    NONE,
+    Memo,
+    entry_of,
+    forget_if_full,
+    parent_places,
+    score_of,
+    settle,
+    widen,
+)
 from evograph.search.reinsertion import Lineup, reinsert
 
 __all__ = ["OrderSearch"]
 
-_LOADED, _HEAD, _WAITING, _KICKS, _KICKED = range(5)
-TUNE = np.array([16.0, 3, 0, 7, 1, 0, 0, 0])
+_LOADED, _KICKS_LEFT, _KICKED = range(3)
+_HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
+_MOST_PUSHES = 3
+_REVERSAL_SHARE = 0.4
 
 
 class _Descent(NamedTuple):
@@ -27,60 +38,56 @@ class _Descent(NamedTuple):
     saved_order: Ints
     saved_entries: Ints
     queue: Ints
+    """A ring of the nodes that may gain from a move."""
     queued: Ints
     progress: Ints
     excess: Floats
     """How far the score is above the saved one."""
-    tune: Floats
+    reach: float
 
 
 @inline
-def _enqueue(state: _Descent, node: int) -> None:
-    if not state.queued[node]:
-        state.queued[node] = 1
-        progress = state.progress
-        state.queue[(progress[_HEAD] + progress[_WAITING]) % len(state.queue)] = node
-        progress[_WAITING] += 1
+def _enqueue(queue: Ints, queued: Ints, node: int) -> None:
+    if not queued[node]:
+        queued[node] = 1
+        queue[(queue[_HEAD] + queue[_LENGTH]) % len(queued)] = node
+        queue[_LENGTH] += 1
 
 
 @subroutine
-def _move(model: Any, memo: Memo, state: _Descent, node: int, forced: int, stream: Stream) -> int:
-    """Reinsert a node and, unless the score stays level, queue the nodes near each change."""
-    lineup = state.lineup
-    forget_if_full(memo, lineup.entries, state.saved_entries)
-    start, stop = parent_places(memo.words, lineup.entries[node])
-    reach = (state.tune[3 if state.progress[_KICKED] else 0] + state.tune[5]*(stop-start)) * (memo.prices.parameter + memo.prices.edge)
-    change, scored, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
-    state.excess[0] += change
-    if change != 0 or forced != NONE:
-        for index in range(n_changed):
-            other = lineup.changed[index]
-            old, new = lineup.other_entries[index], lineup.entries[other]
-            if old != new:
-                for entry, rival in ((old, new), (new, old)):
-                    start, stop = parent_places(memo.words, rival)
-                    for place in range(*parent_places(memo.words, entry)):
-                        parent = memo.words[place]
-                        while start < stop and memo.words[start] < parent:
-                            start += 1
-                        shared = start < stop and memo.words[start] == parent
-                        if parent != node and state.tune[4] < 2 and not (shared and state.tune[4]):
-                            _enqueue(state, parent)
-                _enqueue(state, other)
-    return scored + 1
+def _enqueue_differences(words: Ints, queue: Ints, queued: Ints, old: int, new: int) -> None:
+    """Queue the parents that only one of two entries has."""
+    (left, left_end), (right, right_end) = parent_places(words, old), parent_places(words, new)
+    while left < left_end or right < right_end:
+        lost = words[left] if left < left_end else len(queued)
+        won = words[right] if right < right_end else len(queued)
+        if lost != won:
+            _enqueue(queue, queued, min(lost, won))
+        left += lost <= won
+        right += won <= lost
 
 
-@inline
-def _keep_or_undo(memo: Memo, state: _Descent) -> None:
-    order, ranks, entries = state.lineup[:3]
-    if state.progress[_KICKED] and state.excess[0] > memo.tolerance:
-        for place in range(len(order)):
-            order[place], entries[place] = state.saved_order[place], state.saved_entries[place]
+@subroutine
+def _keep_or_undo(lineup: Lineup, saved_order: Ints, saved_entries: Ints, undo: bool) -> None:
+    order, ranks, entries = lineup[:3]
+    for place in range(len(order)):
+        if undo:
+            order[place], entries[place] = saved_order[place], saved_entries[place]
             ranks[order[place]] = 2 * place
-    else:
-        for place in range(len(order)):
-            state.saved_order[place], state.saved_entries[place] = order[place], entries[place]
-    state.excess[0] = 0.0
+        else:
+            saved_order[place], saved_entries[place] = order[place], entries[place]
+
+
+@subroutine
+def _aim_push(words: Ints, lineup: Lineup, node: int, stream: Stream) -> tuple[int, int]:
+    """Choose a node and a place for it: anywhere, or just so as to reverse one of its edges."""
+    start, stop = parent_places(words, lineup.entries[node])
+    if start == stop or draw_uniform(stream) > _REVERSAL_SHARE:
+        return node, draw_below(stream, len(lineup.order))
+    parent = words[start + draw_below(stream, stop - start)]
+    if draw_below(stream, 2):
+        return parent, lineup.ranks[node] >> 1
+    return node, lineup.ranks[parent] >> 1
 
 
 @lean_kernel
@@ -88,64 +95,77 @@ def _advance(
     model: Any, memo: Memo, state: _Descent, masks: Masks, quota: int, stream: Stream
 ) -> tuple[int, bool]:
     """Score about ``quota`` graphs. Return how many, and whether the search is over."""
-    lineup, progress, size, scored = state.lineup, state.progress, len(masks), 0
-    node, pushes = 0, 0
+    lineup, saved_order, saved_entries, queue, queued, progress, excess, kick_reach = state
+    words, entries, size = memo.words, lineup.entries, len(masks)
+    scored, node, pushes = 0, 0, 0
     while scored < quota or pushes:
+        forget_if_full(memo, entries, saved_entries)
+        scored += 1
         forced = NONE
         if progress[_LOADED] < size:
             node = lineup.order[progress[_LOADED]]
-            forget_if_full(memo, lineup.entries, state.saved_entries)
             entry = entry_of(model, memo, node, masks[node])
-            lineup.entries[node] = settle(model, memo, entry, lineup.ranks)
-            _enqueue(state, node)
+            entries[node] = settle(model, memo, entry, lineup.ranks)
+            _enqueue(queue, queued, node)
             progress[_LOADED] += 1
-            scored += 1
             continue
         if pushes:
-            forced = draw_below(stream, size)
-            start, stop = parent_places(memo.words, lineup.entries[node])
-            if stop > start and draw_uniform(stream) < state.tune[2]:
-                parent = memo.words[start + draw_below(stream, stop - start)]
-                if draw_below(stream, 2):
-                    node, parent = parent, node
-                forced = lineup.ranks[parent] >> 1
-        elif progress[_WAITING]:
-            node = state.queue[progress[_HEAD]]
-            progress[_HEAD] = (progress[_HEAD] + 1) % size
-            progress[_WAITING] -= 1
-            state.queued[node] = 0
-        else:
-            improved = state.excess[0] < -memo.tolerance
-            _keep_or_undo(memo, state)
-            if improved and (not progress[_KICKED] or state.tune[6]):  # until a whole sweep finds nothing
-                for node in lineup.order:
-                    _enqueue(state, node)
-                continue
-            if not progress[_KICKS]:
-                break
-            progress[_KICKS] -= 1
-            progress[_KICKED] = 1
-            node, pushes = draw_below(stream, size), 1 + draw_below(stream, int(state.tune[1]))
-            continue
-        scored += _move(model, memo, state, node, forced, stream)
-        if pushes:
+            if queue[_LENGTH]:  # later pushes take a node that the earlier ones disturbed
+                node = queue[(queue[_HEAD] + draw_below(stream, queue[_LENGTH])) % size]
+            node, forced = _aim_push(words, lineup, node, stream)
             pushes -= 1
-            if progress[_WAITING]:
-                node = state.queue[
-                    (progress[_HEAD] + draw_below(stream, progress[_WAITING])) % size
-                ]
-    return scored, scored < quota
+        elif queue[_LENGTH]:
+            node = queue[queue[_HEAD]]
+            queue[_HEAD] = (queue[_HEAD] + 1) % size
+            queue[_LENGTH] -= 1
+            queued[node] = 0
+        else:
+            sweep_again = excess[0] < -memo.tolerance and not progress[_KICKED]
+            undo = excess[0] > memo.tolerance and progress[_KICKED] != 0
+            _keep_or_undo(lineup, saved_order, saved_entries, undo)
+            excess[0] = 0.0
+            if sweep_again:
+                for node in lineup.order:
+                    _enqueue(queue, queued, node)
+            elif not progress[_KICKS_LEFT]:
+                return scored - 1, True
+            else:
+                progress[_KICKS_LEFT] -= 1
+                progress[_KICKED] = 1
+                node = draw_below(stream, size)
+                wider = widen(model, memo, entries[node], lineup.ranks, stream)
+                change = score_of(words, wider) - score_of(words, entries[node])
+                if change < -memo.tolerance:
+                    _enqueue(queue, queued, node)
+                    _enqueue_differences(words, queue, queued, entries[node], wider)
+                    entries[node], excess[0] = wider, change
+                else:
+                    pushes = 1 + draw_below(stream, _MOST_PUSHES)
+            continue
+        reach = kick_reach if progress[_KICKED] else np.inf
+        change, passes, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
+        scored += passes
+        excess[0] += change
+        if change != 0 or forced != NONE:
+            for index in range(n_changed):
+                other, old = lineup.changed[index], lineup.other_entries[index]
+                if old != entries[other]:
+                    _enqueue(queue, queued, other)
+                    _enqueue_differences(words, queue, queued, old, entries[other])
+    return scored, False
 
 
 @lean_kernel
-def _conclude(memo: Memo, state: _Descent, masks: Masks) -> None:
-    if state.progress[_KICKED]:
-        _keep_or_undo(memo, state)
-    for node in state.lineup.order[: state.progress[_LOADED]]:
+def _conclude(words: Ints, state: _Descent, tolerance: float, masks: Masks) -> None:
+    """Write the best parents found, wherever the search was left."""
+    lineup, progress = state.lineup, state.progress
+    undo = state.excess[0] > tolerance and progress[_KICKED] != 0
+    _keep_or_undo(lineup, state.saved_order, state.saved_entries, undo)
+    for node in lineup.order[: progress[_LOADED]]:
         for word in range(masks.shape[1]):
             masks[node, word] = 0
-        for place in range(*parent_places(memo.words, state.lineup.entries[node])):
-            bits.add(masks[node], memo.words[place])
+        for place in range(*parent_places(words, lineup.entries[node])):
+            bits.add(masks[node], words[place])
 
 
 class OrderSearch:
@@ -154,9 +174,17 @@ class OrderSearch:
     def __init__(self, score: DagScore, space: Space, *, capacity: int | None = None) -> None:
         size = len(space)
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
-        self._tables = np.zeros((4, size), np.int64)
+        self._counts = np.zeros((5, size + 3), np.int64)
+        saved_order, saved_entries, queue, queued, progress = self._counts
         self._state = _Descent(
-            Lineup.allocate(size), *self._tables, np.zeros(5, np.int64), np.zeros(1), TUNE
+            Lineup.allocate(size),
+            saved_order,
+            saved_entries,
+            queue,
+            queued[:size],
+            progress,
+            np.zeros(1),
+            getattr(score, "reach", np.inf),
         )
         self._doubled = 2 * np.arange(size)
 
@@ -167,13 +195,13 @@ class OrderSearch:
         state, budget = self._state, budget or Budget()
         state.lineup.order[:] = order
         state.lineup.ranks[order] = self._doubled
-        self._tables.fill(0)
-        state.progress.fill(0)
-        for state.progress[_KICKS] in (0, kicks):
-            done = False
+        self._counts.fill(0)
+        state.excess[0] = 0.0
+        for kicks_left in (0, kicks):
+            state.progress[_KICKS_LEFT], done = kicks_left, False
             while not done and (quota := budget.allowance()):
                 scored, done = _advance(self._model, self._memo, state, masks, quota, stream)
                 budget.spend(scored)
-            budget.answered = True  # a local optimum is an answer, so limits apply to the kicks
-        _conclude(self._memo, state, masks)
+            budget.note_answer()  # a local optimum is an answer, so limits apply to the kicks
+        _conclude(self._memo.words, state, self._memo.tolerance, masks)
         return state.lineup.order

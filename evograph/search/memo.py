@@ -15,6 +15,7 @@ import numpy as np
 from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.compiled import inline, subroutine
+from evograph.foundation.randomness import Stream, draw_uniform
 from evograph.graphs.space import Space
 from evograph.scores.dag.local import Changes, member_key, parent_set_key, scan_changes
 from evograph.scores.score import Prices, Score
@@ -30,6 +31,7 @@ __all__ = [
     "settle",
     "toggle",
     "weakest_parent",
+    "widen",
 ]
 
 NONE = -1
@@ -40,6 +42,7 @@ _FIELD = (1 << 15) - 1
 _WIDTH = 0  # the first word is the length of a mask
 _USED, _ENTRIES, _SLOTS = range(3)
 _OFFSET = (1 << 32) - 1
+_DISCOUNT = 0.25
 _UNFIT = 1e12  # per parent, in place of an infinite score, so that removing one looks better
 
 
@@ -248,6 +251,31 @@ def settle(model: Any, memo: Memo, entry: int, ranks: Ints) -> int:
         if score_of(words, changed) >= to_beat:
             return entry
         entry = changed
+
+
+@subroutine
+def widen(model: Any, memo: Memo, entry: int, ranks: Ints, stream: Stream) -> int:
+    """Add a parent that nearly pays, and settle. This finds parents that pay only together."""
+    words, changes, node = memo.words, memo.changes, _field(memo.words, entry, _NODE)
+    start, stop = parent_places(words, entry)
+    for word in range(len(memo.candidates)):
+        memo.candidates[word] = memo.allowed[node, word]
+    for other in range(len(ranks)):
+        if ranks[other] > ranks[node]:
+            bits.discard(memo.candidates, other)
+    for place in range(start, stop):
+        changes.parents[place - start] = words[place]
+        bits.discard(memo.candidates, words[place])
+    cheap = Prices(_DISCOUNT * memo.prices.parameter, _DISCOUNT * memo.prices.edge)
+    score, found = scan_changes(model, cheap, node, stop - start, memo.candidates, changes)
+    if not (score < np.inf and found and stop - start < memo.max_parents):
+        return entry
+    chosen, most = NONE, -1.0
+    for index in range(found):
+        appeal = changes.gains[index] * draw_uniform(stream)
+        if appeal > most:
+            chosen, most = changes.additions[index], appeal
+    return settle(model, memo, toggle(model, memo, entry, chosen), ranks)
 
 
 @subroutine

@@ -21,7 +21,6 @@ __all__ = ["EXACT_FIT", "GaussianModel", "GaussianScore", "parent_limit"]
 
 EXACT_FIT = 1e-13
 """A share of a variance below which what is left of it is rounding error."""
-RATIO=[1.5]
 _MOST_TO_INVERT = 1500  # variables; beyond, a cubic start costs more than it saves
 
 
@@ -152,6 +151,11 @@ class GaussianScore(DagScore):
         limit = parent_limit(len(space), self.dataset.n)
         return replace(space, max_parents=min(space.max_parents, limit))
 
+    @property
+    def reach(self) -> float:
+        """A misplaced node costs a few more edges each step, and seldom wins back seven."""
+        return 7 * sum(self.prices)
+
     def least_fit(self, node: int) -> float:
         """Give the fit with all other variables as parents."""
         others = np.delete(np.arange(len(self.dataset.names)), node)
@@ -169,6 +173,6 @@ class GaussianScore(DagScore):
     @cached_property
     def _precision(self) -> Floats | None:
         size = len(self.dataset.names)
-        if self.dataset.n < RATIO[0] * size or size > _MOST_TO_INVERT:
+        if self.dataset.n < 1.5 * size or size > _MOST_TO_INVERT:
             return None
         return np.linalg.inv(self.dataset.correlation + EXACT_FIT * np.eye(size))
