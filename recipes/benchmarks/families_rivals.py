@@ -1,4 +1,4 @@
-"""The published scores for mixed data that lost to the built-in one, as scores of one's own."""
+"""The published scores for mixed data that rival the built-in one, as scores of one's own."""
 
 import math
 from collections.abc import Hashable
@@ -15,8 +15,8 @@ class _Ratio:
 
     equivalent = True
 
-    def __init__(self, frame: pd.DataFrame, edge_cost: float) -> None:
-        self.n, self.edge_cost = len(frame), edge_cost
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.n = len(frame)
         factors = frame.select_dtypes("category")
         self.codes = {name: pd.factorize(frame[name])[0] for name in factors}
         self.values = {name: frame[name].to_numpy() for name in frame if name not in factors}
@@ -27,15 +27,14 @@ class _Ratio:
 
     def local_score(self, node: Hashable, parents: tuple[Hashable, ...]) -> float:
         """Score a node given its parents."""
-        ratio = self.joint(frozenset((node, *parents))) - self.joint(frozenset(parents))
-        return ratio + self.edge_cost * len(parents)
+        return self.joint(frozenset((node, *parents))) - self.joint(frozenset(parents))
 
 
 class DegenerateGaussian(_Ratio):
     """Indicators of levels are taken for normal variables (Andrews, Ramsey and Cooper 2019)."""
 
-    def __init__(self, frame: pd.DataFrame, edge_cost: float) -> None:
-        super().__init__(frame, edge_cost)
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__(frame)
         columns = list(self.values.items())
         for name, codes in self.codes.items():
             columns += [(name, codes == level) for level in range(1, codes.max() + 1)]

@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 from evograph.foundation.arrays import Floats
 from evograph.foundation.compiled import LEAN, subroutine
 
-__all__ = ["ALIASED", "dot", "eliminate", "substitute_back", "summing"]
+__all__ = ["ALIASED", "dot", "eliminate", "substitute_back", "substitute_forward", "summing"]
 
 ALIASED = 1e-11
 """A share of a sum of squares below which what a regression leaves of it is rounding error."""
@@ -47,6 +47,19 @@ def eliminate(matrix: Floats, right: Floats, start: int, stop: int) -> float:
         right[row] = solved * entries[row]
         explained += right[row] ** 2
     return explained
+
+
+@subroutine
+def substitute_forward(matrix: Floats, start: int, vector: Floats, size: int, stride: int) -> float:
+    """Solve in place with the block of a factor from ``start``, and give the sum of squares."""
+    squares = 0.0
+    for row in range(size):
+        entries, solved = matrix[start + row][start:], vector[row * stride]
+        for column in range(row):
+            solved -= entries[column] * vector[column * stride]
+        vector[row * stride] = solved * entries[row]
+        squares += vector[row * stride] ** 2
+    return squares
 
 
 @subroutine

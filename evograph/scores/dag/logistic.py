@@ -11,7 +11,13 @@ import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
-from evograph.scores.dag.elimination import dot, eliminate, substitute_back, summing
+from evograph.scores.dag.elimination import (
+    dot,
+    eliminate,
+    substitute_back,
+    substitute_forward,
+    summing,
+)
 
 __all__ = [
     "ESTIMATES",
@@ -20,12 +26,14 @@ __all__ = [
     "extend_equations",
     "fit_after_step",
     "fit_logistic",
+    "guess_score_test",
+    "least_wald_test",
 ]
 
 RIGHT, ESTIMATES, _STEP, _TRIAL = range(4)
 _CHUNK = 512
 _MOST_STEPS = 100
-_SETTLED = 1e-7
+_REACH = 4.0  # a longer step in one effect can round chances to 0 or 1, and never come back
 
 
 class Workbench(NamedTuple):
@@ -38,10 +46,14 @@ class Workbench(NamedTuple):
     chosen: Ints
     """The regressors in hand, beginning with the constant."""
     matrix: Floats
+    squares: Floats
+    """Room for the equations of least squares, as ``matrix`` is for those of Newton's method."""
     vectors: Floats
     chances: Floats
-    """Each row's probability of each level but the first, at the estimates."""
+    """Each row's probability of each level but the first, and then its weighted residuals."""
     chunk: Floats
+    settled: float = 1e-4
+    """Newton's method ends by taking a promised gain below this on trust."""
 
     @classmethod
     def allocate(cls, features: Floats, gram: Floats, levels: int, unknowns: int) -> "Workbench":
@@ -51,8 +63,9 @@ class Workbench(NamedTuple):
             gram=gram,
             chosen=np.zeros(len(features), np.int64),
             matrix=np.empty((unknowns, unknowns)),
+            squares=np.empty(gram.shape),
             vectors=np.empty((4, unknowns)),
-            chances=np.empty((levels, features.shape[1])),
+            chances=np.empty((2 * levels, features.shape[1])),
             chunk=np.empty((levels + 2, _CHUNK)),
         )
 
@@ -116,13 +129,16 @@ def _evaluate(
             loglik -= _log_product(totals[word : word + 64], weights[word:])
         for level in range(m if keep else 0):
             odds, chances = chunk[level], bench.chances[level][start:]
+            observed, residuals = features[first + level][start:], bench.chances[m + level][start:]
             for row in range(length):
                 chances[row] = odds[row] / totals[row]
+            for row in range(length):
+                residuals[row] = weights[row] * (observed[row] - chances[row])
     return -2 * loglik
 
 
 @subroutine
-def extend_equations(bench: Workbench, first: int, m: int, known: int, size: int) -> float:
+def extend_equations(bench: Workbench, m: int, known: int, size: int) -> float:
     """Extend the Newton equations from ``known`` regressors to ``size``; give their score test."""
     features, chosen, matrix, right = (
         bench.features,
@@ -138,11 +154,10 @@ def extend_equations(bench: Workbench, first: int, m: int, known: int, size: int
         weights = features[-1][start : start + _CHUNK]
         spread, scaled = bench.chunk[0][: len(weights)], bench.chunk[1][: len(weights)]
         for level in range(m):
-            chances, observed = bench.chances[level][start:], features[first + level][start:]
-            for row in range(len(weights)):
-                scaled[row] = weights[row] * (observed[row] - chances[row])
+            chances = bench.chances[level][start:]
+            residuals = bench.chances[m + level][start : start + _CHUNK]
             for place in range(known, size):
-                right[place * m + level] += dot(scaled, features[chosen[place]][start:])
+                right[place * m + level] += dot(residuals, features[chosen[place]][start:])
             for rival in range(level + 1):
                 others, same = bench.chances[rival][start:], 1.0 if rival == level else 0.0
                 for row in range(len(weights)):
@@ -159,41 +174,106 @@ def extend_equations(bench: Workbench, first: int, m: int, known: int, size: int
 
 
 @subroutine
+def guess_score_test(bench: Workbench, m: int, known: int, size: int) -> float:
+    """Estimate what `extend_equations` would give, as if all rows had the same information.
+
+    The factor of the chosen regressors' covariances must be in ``squares``.
+    """
+    scores, width, statistic = bench.vectors[_STEP], size - known, 0.0
+    for level in range(m):
+        for place in range(width):
+            regressor = bench.features[bench.chosen[known + place]]
+            scores[place * m + level] = dot(bench.chances[m + level], regressor)
+        substitute_forward(bench.squares, known - 1, scores[level:], width, m)
+    for place in range(width):
+        statistic += substitute_forward(bench.matrix, 0, scores[place * m :], m, 1)
+    return statistic
+
+
+@subroutine
+def least_wald_test(bench: Workbench, start: int, stop: int, n_unknowns: int) -> float:
+    """Bound from below the Wald test of some fitted effects, by that of one contrast of them."""
+    contrast, value = bench.vectors[_STEP], 0.0
+    for unknown in range(start, n_unknowns):
+        effect, scale = bench.vectors[ESTIMATES, unknown], bench.matrix[unknown, unknown]
+        if scale == 0:  # aliased effects can stand in for each other
+            return 0.0
+        contrast[unknown - start] = effect / scale**2 if unknown < stop else 0.0
+        value += effect * contrast[unknown - start]
+    variance = substitute_forward(bench.matrix, start, contrast, n_unknowns - start, 1)
+    return value**2 / variance if variance > 0 else 0.0
+
+
+@subroutine
 def fit_after_step(
     bench: Workbench, first: int, m: int, known: int, size: int, share: float, keep: bool
 ) -> float:
     """Give the fit after a share of the step that `extend_equations` prepared."""
-    vectors = bench.vectors
-    substitute_back(bench.matrix, vectors[RIGHT], size * m, vectors[_STEP])
+    estimates, step = bench.vectors[ESTIMATES], bench.vectors[_STEP]
+    substitute_back(bench.matrix, bench.vectors[RIGHT], size * m, step)
+    stretch = 1.0
     for unknown in range(size * m):
-        estimate = vectors[ESTIMATES, unknown] if unknown < known * m else 0.0
-        vectors[_TRIAL, unknown] = estimate + share * vectors[_STEP, unknown]
-    return _evaluate(bench, first, m, size, vectors[_TRIAL], keep)
+        estimates[unknown] = estimates[unknown] if unknown < known * m else 0.0
+        stretch = max(stretch, abs(step[unknown]) / (_REACH + abs(estimates[unknown])))
+    for unknown in range(size * m):
+        bench.vectors[_TRIAL, unknown] = estimates[unknown] + share / stretch * step[unknown]
+    return _evaluate(bench, first, m, size, bench.vectors[_TRIAL], keep)
+
+
+@subroutine
+def _start_from_discriminants(bench: Workbench, first: int, m: int, size: int) -> None:
+    """Estimate the effects by linear discriminant analysis, which needs no pass over the rows."""
+    gram, chosen, within, vectors = bench.gram, bench.chosen[1:], bench.matrix, bench.vectors
+    shares, base_gaps, base_share = gram[0][first : first + m], vectors[_TRIAL], 1.0
+    for share in shares:
+        base_share -= share
+    for row in range(size - 1):
+        joint, base_gaps[row], vectors[RIGHT, row] = gram[chosen[row]], 0.0, 0.0
+        for level in range(m):
+            base_gaps[row] -= joint[first + level] / base_share
+        for column in range(row + 1):
+            between = base_share * base_gaps[row] * base_gaps[column]
+            for level in range(m):
+                between += (
+                    joint[first + level] * gram[chosen[column], first + level] / shares[level]
+                )
+            within[row, column] = joint[chosen[column]] - 0.95 * between  # never singular
+    eliminate(within, vectors[RIGHT], 0, size - 1)
+    for level in range(m):
+        gaps, slopes, stretch = vectors[RIGHT], vectors[_STEP], 1.0
+        for row in range(size - 1):
+            gaps[row] = gram[chosen[row], first + level] / shares[level] - base_gaps[row]
+        substitute_forward(within, 0, gaps, size - 1, 1)
+        substitute_back(within, gaps, size - 1, slopes)
+        for row in range(size - 1):
+            stretch = max(stretch, abs(slopes[row]) / _REACH)
+        intercept = math.log(shares[level] / base_share)
+        for row in range(size - 1):
+            both_gaps = gram[chosen[row], first + level] / shares[level] + base_gaps[row]
+            vectors[ESTIMATES, (row + 1) * m + level] = slopes[row] / stretch
+            intercept -= slopes[row] / stretch * (gram[0, chosen[row]] + both_gaps / 2)
+        vectors[ESTIMATES, level] = max(-3 * _REACH, min(intercept, 3 * _REACH))
 
 
 @subroutine
 def fit_logistic(bench: Workbench, first: int, m: int, size: int) -> float:
     """Give the least -2 log-likelihood, or its limit if the regressors separate the levels.
 
-    The start is always the same, so the answer does not depend on earlier fits.
+    The start follows from the regressors alone, so the answer does not depend on earlier fits.
     """
-    estimates, base = bench.vectors[ESTIMATES], 1.0
-    for level in range(m):
-        base -= bench.gram[0, first + level]
-    for unknown in range(size * m):
-        estimates[unknown] = math.log(bench.gram[0, first + unknown] / base) if unknown < m else 0.0
-    fit = _evaluate(bench, first, m, size, estimates, True)
+    _start_from_discriminants(bench, first, m, size)
+    fit = _evaluate(bench, first, m, size, bench.vectors[ESTIMATES], True)
     for _ in range(_MOST_STEPS):
-        promised = extend_equations(bench, first, m, 0, size)
-        if promised < _SETTLED:
-            return fit - promised
+        promised = extend_equations(bench, m, 0, size)
+        if promised < bench.settled:
+            return max(fit - promised, 0.0)
         share, trial = 2.0, np.inf
-        while not trial <= fit - 0.2 * share * promised and share > 1e-9:
+        while not trial < fit and share > 1e-6:
             share /= 2
             trial = fit_after_step(bench, first, m, size, size, share, True)
         if not trial < fit:  # rounding has the last word
             break
         fit = trial
         for unknown in range(size * m):
-            estimates[unknown] = bench.vectors[_TRIAL, unknown]
+            bench.vectors[ESTIMATES, unknown] = bench.vectors[_TRIAL, unknown]
     return fit

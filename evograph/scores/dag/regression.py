@@ -26,11 +26,12 @@ from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.local import Changes, local_score, parent_set_key
 from evograph.scores.dag.logistic import (
     ESTIMATES,
-    RIGHT,
     Workbench,
     extend_equations,
     fit_after_step,
     fit_logistic,
+    guess_score_test,
+    least_wald_test,
 )
 from evograph.scores.dag.score import DagScore, terms_of
 from evograph.scores.score import Prices
@@ -39,7 +40,7 @@ __all__ = ["RegressionModel", "RegressionScore"]
 
 _MOST_UNKNOWNS = 2048
 _SLOTS = 1 << 16
-_SCREEN = 0.5  # the share of its price that a parent's score test must reach to earn a fit
+_IN_DOUBT = math.inf
 
 
 class RegressionModel(NamedTuple):
@@ -66,46 +67,57 @@ class RegressionModel(NamedTuple):
     def scan_changes(
         self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
     ) -> tuple[float, int]:
-        """Rate each addition by extending the present equations.
-
-        For a discrete node that gives a score test, which turns most candidates away. One Newton
-        step proves most of the others good, and only the rest are fitted in full.
-        """
+        """Rate each change from the present equations, and by a full fit only where in doubt."""
         parents, bench, m = changes.parents[:size], self.bench, _responses(self, node)
-        known, first = _choose_all(self, parents), self.firsts[node]
+        known, is_logistic = _choose_all(self, parents), node < self.n_discrete
         fit = _fit_chosen(self, node, known, parent_set_key(node, parents))
         if not fit < np.inf:
             return np.inf, 0
-        score = (
-            fit + prices.parameter * (known * m + (node >= self.n_discrete)) + prices.edge * size
-        )
-        variance, kept = math.exp((fit - self.offsets[node]) / self.n), 0
+        score = fit + prices.parameter * (known * m + (not is_logistic)) + prices.edge * size
+        variance, kept, start = 1 - _explain(bench, self.firsts[node], 1, known), 0, m
         for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
-            wider, gain = _choose(self, other, known), 0.0
+            wider = _choose(self, other, known)
             price = prices.parameter * (wider - known) * m + prices.edge
-            if node >= self.n_discrete:
-                left = variance - _explain(bench, first, known, wider)
+            left = variance - _explain(bench, self.firsts[node], known, wider)
+            if is_logistic:
+                gain = _logistic_gain(bench, self.firsts[node], m, known, wider, fit, price)
+            else:
                 gain = self.n * math.log(variance / left) - price if left > ALIASED else 0.0
-            elif (
-                price < fit
-                and wider * m <= len(bench.matrix)
-                and extend_equations(bench, first, m, known, wider) > _SCREEN * price
-            ):
-                gain = fit - fit_after_step(bench, first, m, known, wider, 1.0, False) - price
-                gain = gain if gain > 0 else np.inf  # in doubt
             changes.additions[kept], changes.gains[kept] = other, gain
             kept += gain > 0
+        for place in range(size):
+            stop = start + m * (self.firsts[parents[place] + 1] - self.firsts[parents[place]])
+            price = prices.parameter * (stop - start) + prices.edge
+            test = least_wald_test(bench, start, stop, known * m) if is_logistic else 0.0
+            changes.losses[place], start = test - price if test > 2 * price else _IN_DOUBT, stop
+        for place in range(size):
+            if changes.losses[place] == _IN_DOUBT:
+                without = _score_toggled(self, prices, node, parents, parents[place], changes.trial)
+                changes.losses[place] = without - score
         found = 0
         for index in range(kept):
             other, gain = changes.additions[index], changes.gains[index]
-            if gain == np.inf:
+            if gain == _IN_DOUBT:
                 gain = score - _score_toggled(self, prices, node, parents, other, changes.trial)
             changes.additions[found], changes.gains[found] = other, gain
             found += gain > 0
-        for place in range(size):
-            without = _score_toggled(self, prices, node, parents, parents[place], changes.trial)
-            changes.losses[place] = without - score
         return score, found
+
+
+@subroutine
+def _logistic_gain(
+    bench: Workbench, first: int, m: int, known: int, size: int, fit: float, price: float
+) -> float:
+    """Bound from below what more regressors gain, or give 0 if a score test is far short."""
+    if (
+        price >= fit
+        or size * m > len(bench.matrix)
+        or guess_score_test(bench, m, known, size) < 0.3 * price
+        or extend_equations(bench, m, known, size) < 0.6 * price
+    ):
+        return 0.0
+    gain = fit - fit_after_step(bench, first, m, known, size, 1.0, False) - price
+    return gain if gain > 0 else _IN_DOUBT
 
 
 @inline
@@ -132,7 +144,7 @@ def _choose_all(model: RegressionModel, parents: Ints) -> int:
 @subroutine
 def _explain(bench: Workbench, response: int, known: int, size: int) -> float:
     """Extend a least-squares fit, and give the share of the variance that this explains."""
-    chosen, matrix, right = bench.chosen[1:], bench.matrix, bench.vectors[RIGHT]
+    chosen, matrix, right = bench.chosen[1:], bench.squares, bench.squares[-1]
     for row in range(known - 1, size - 1):
         right[row] = bench.gram[chosen[row], response]
         for column in range(row + 1):
@@ -233,8 +245,9 @@ class RegressionScore(DagScore):
             yield from linear_estimates(name, terms, means, covariance, dataset.n)
             return
         levels, numbers = dataset.levels[node][1:], np.array(parents, np.int64)
-        self.model.known_fits.fill(0)  # so that the fit is made, and left on the bench
-        terms_of(self.model, node, numbers)
+        unknown = np.zeros_like(self.model.known_fits)  # so that the fit is left on the bench
+        exact = self.model._replace(bench=bench._replace(settled=1e-10), known_fits=unknown)
+        terms_of(exact, node, numbers)
         size = (len(chosen) + 1) * len(levels)
         to_units = np.diag([1.0, *(1 / features.scales[chosen])])
         to_units[0, 1:] = -features.centres[chosen] / features.scales[chosen]

@@ -1,8 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import evograph as eg
+from evograph.data.simulate_families import simulate_mixed
 from evograph.scores.dag.bayesian import BDeu, BGe
+from tests.dag_cases import graph_score, make_score
 from tests.reference import REFERENCE, reference_cases
 
 CASES = reference_cases("dag/dag_scores.json", "datasets")
@@ -12,6 +15,7 @@ PRIORS = {
     "bge": "bge",
     "bge_iss_mu10_iss_w20": BGe(mean_sample_size=10, wishart_df=20),
 }
+MIXED = simulate_mixed(eg.Graph("abcd", [("a", "c"), ("c", "b")]), 200, discrete=["a", "b"])
 
 
 def load(case):
@@ -19,11 +23,6 @@ def load(case):
     discrete = [name for name in case["variables"] if name not in case["continuous"]]
     family = "conditional-gaussian" if case["kind"] == "mixed" else None
     return eg.Dataset(frame, discrete=discrete), family
-
-
-def score_of(data, graph, **options):
-    problem = eg.dag_problem(data, **options)
-    return problem.score.evaluate(problem.space.encode(graph))[0]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case and case["name"])
@@ -39,7 +38,63 @@ def test_scores_match_the_reference(case):
         for name in ("bic", "aic"):
             expected = pytest.approx(dag[name], abs=1e-6, rel=0)
             assert getattr(model, name) == expected
-            assert score_of(dataset, graph, score=name, family=family) == expected
+            assert graph_score(dataset, graph, score=name, family=family) == expected
         for key in PRIORS.keys() & dag["bnlearn"].keys():
             expected = pytest.approx(dag["bnlearn"][key], abs=1e-6, rel=0)
-            assert score_of(dataset, graph, score=PRIORS[key]) / -2 == expected
+            assert graph_score(dataset, graph, score=PRIORS[key]) / -2 == expected
+
+
+def has_optimum(case):
+    return not isinstance(case, dict) or case["dags"][-1]["name"] == "bic_optimum"
+
+
+@pytest.mark.parametrize("case", [*filter(has_optimum, CASES)], ids=lambda c: c and c["name"])
+def test_every_seed_finds_the_optimum(case):
+    dataset, family = load(case)
+    scores = [eg.learn_dag(dataset, score="bic", family=family, seed=s).score for s in range(20)]
+    assert scores == pytest.approx([case["dags"][-1]["bic"]] * 20, abs=1e-5, rel=0)
+
+
+@pytest.mark.parametrize(
+    ("columns", "family"), [("ab", "discrete"), ("cd", "gaussian"), ("abcd", "mixed")]
+)
+def test_the_columns_choose_the_family(columns, family):
+    assert make_score(MIXED[list(columns)]).family == family
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"family": "gaussian"}, "discrete columns '[ab]', '[ab]'"),
+        ({"family": "discrete"}, "continuous columns '[cd]', '[cd]'"),
+        ({"family": "homogeneous"}, "Choose from .*'conditional-gaussian'"),
+        ({"score": "k2"}, "Choose from .*'bdeu', 'bge'"),
+        ({"score": 3}, "Unknown score 3"),
+        ({"score": "bdeu"}, "BDeu cannot model the continuous"),
+        ({"score": "bge"}, "BGe cannot model the discrete"),
+        ({"score": "bdeu", "penalty": 2}, "no complexity term"),
+        ({"score": "bge", "family": "additive"}, "does not go with the family 'additive'"),
+    ],
+)
+def test_unsuitable_options_are_refused(options, message):
+    with pytest.raises(eg.EvographError, match=message):
+        eg.learn_dag(MIXED, **options)
+
+
+def test_a_covariance_matrix_has_no_curves():
+    with pytest.raises(eg.EvographError, match="needs the rows"):
+        eg.learn_dag(eg.Dataset.from_covariance(np.eye(3), 50), family="additive")
+
+
+@pytest.mark.parametrize("family", ["mixed", "conditional-gaussian", "additive"])
+def test_results_ignore_column_order_and_units(family):
+    frame = simulate_mixed(eg.random_dag(6, seed=2), 300, seed=2)
+    changed = frame.iloc[:, ::-1].apply(lambda x: x if x.dtype == "category" else 1e4 * x + 7e5)
+    assert eg.learn_dag(frame, family=family).dag == eg.learn_dag(changed, family=family).dag
+
+
+@pytest.mark.parametrize("family", ["mixed", "conditional-gaussian", "additive"])
+def test_the_default_search_matches_the_exact_one(family):
+    frame = simulate_mixed(eg.random_dag(7, 3, seed=3), 400, seed=3)
+    best = eg.learn_dag(frame, family=family, algorithm="exact").score
+    assert eg.learn_dag(frame, family=family).score == pytest.approx(best, abs=1e-3)
