@@ -132,7 +132,9 @@ class CellReader:
                         f"{_cell_at(column, factor, factor.first_row(level))}, where the comma may "
                         "mark decimals or thousands. Give the decimal mark: decimal=',' or '.'."
                     )
-        return np.asarray(np.append(numbers, np.nan)[factor.codes])
+        if factor.codes.min() >= 0 and np.isin(numbers, range(100)).all():
+            return numbers.astype(np.int8).take(factor.codes)
+        return np.append(numbers, np.nan).take(factor.codes)
 
     @cached_property
     def _mark(self) -> str | None:

@@ -62,7 +62,7 @@ def type_columns(
     dtypes = frame.dtypes.tolist()
     floats = [j for j, kind in enumerate(dtypes) if isinstance(kind, np.dtypes.Float64DType)]
     block = frame if len(floats) == len(names) else frame.iloc[:, floats]
-    values = np.array(block.to_numpy(np.float64).T, order="C")
+    values = np.ascontiguousarray(block.to_numpy(np.float64, copy=True).T)
     plain = _plainly_continuous(values) & (not reader.missing_numbers)
     if discrete:
         plain &= np.array([names[j] not in discrete for j in floats], np.bool_)
@@ -144,6 +144,9 @@ def _type_numbers(
 
 
 def _as_factor(numbers: NDArray[Any]) -> Factor:
+    if numbers.dtype.kind in "iu" and numbers.min() >= 0 and (top := int(numbers.max())) < 100:
+        factor = Factor(numbers.astype(np.int8), range(top + 1))  # they are codes as they stand
+        return factor.relabelled([k if n else None for k, n in enumerate(factor.totals(None))])
     codes, found = pd.factorize(numbers)
     levels = found.tolist()
     if (found == found.round()).all():
@@ -167,7 +170,7 @@ def _is_serial(numbers: NDArray[Any]) -> bool:
     size = len(numbers)
     if size < _SHORTEST_SERIAL or float(numbers.max()) - float(numbers.min()) != size - 1:
         return False
-    return bool((np.diff(np.sort(numbers)) == 1).all())
+    return bool(numbers[0] % 1 == 0 and (np.diff(np.sort(numbers)) == 1).all())
 
 
 def _reason_to_set_aside(factor: Factor, weights: Floats | None) -> str | None:

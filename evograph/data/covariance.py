@@ -17,7 +17,7 @@ from evograph.foundation.errors import EvographError, check_count, quote
 __all__ = ["Covariance", "as_covariance", "parse_covariance", "to_correlation"]
 
 _ROUNDING = 1e-6
-_TETRAD_START = re.compile(r"\s*(?:/covariance\s+)?(\d+)[ \t,;]*[\r\n]\s*([^\r\n]+)[\r\n]\s*(.+)")
+_TETRAD_START = re.compile(rb"\s*(?:/covariance\s+)?(\d+)[ \t,;]*[\r\n]\s*([^\r\n]+)[\r\n]\s*(.+)")
 
 
 class Covariance(NamedTuple):
@@ -49,23 +49,25 @@ def as_covariance(data: Any, n: int, names: Sequence[Hashable] | None, ddof: int
     return Covariance(labels, matrix * ((n - ddof) / n), int(n))
 
 
-def parse_covariance(text: str) -> Covariance | None:
+def parse_covariance(content: bytes) -> Covariance | None:
     """Read Tetrad's covariance format: n, the names, then a lower triangle or a whole matrix.
 
     Give None for text that does not start like that.
     """
-    if (start := _TETRAD_START.match(text)) is None:
+    if (start := _TETRAD_START.match(content)) is None:
         return None
-    separator = next((mark for mark in "\t;," if mark in start[2]), None)
+    header = start[2].decode()
+    separator = next((mark for mark in "\t;," if mark in header), None)
 
     def split(line: str) -> list[str]:
         return [cell.strip(' "') for cell in line.split(separator) if cell.strip()]
 
-    names = split(start[2])
+    names = split(header)
     if all(map(is_number, names)):
         return None
     check_size(len(names), len(names))
-    rows = [cells for cells in map(split, text[start.start(3) :].splitlines()) if cells]
+    lines = content[start.start(3) :].decode().splitlines()
+    rows = [cells for cells in map(split, lines) if cells]
     size, triangle = len(names), bool(rows) and len(rows[0]) == 1
     if not triangle and len(rows) != size:
         return None  # a table under a title that is a number

@@ -9,20 +9,19 @@ from collections.abc import Collection
 from itertools import islice, zip_longest
 from typing import Any
 
-import pandas as pd
-
 from evograph.data.covariance import Covariance, parse_covariance
 from evograph.data.layout import HEAD_ROWS, Layout, find_layout, to_table, usual_width
 from evograph.data.limits import check_size
 from evograph.data.numerals import MISSING_NUMBERS, is_number, table_mark
+from evograph.data.parsing import parse_cells
 from evograph.data.table import Table
 from evograph.foundation.errors import EvographError
-from evograph.foundation.reading import decode
+from evograph.foundation.reading import to_utf8
 
 __all__ = ["read_delimited"]
 
 _SEPARATORS = "\t;|, "
-_HEAD_CHARACTERS = 2**17
+_HEAD_BYTES = 2**17
 _GROUPED_BY_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -34,15 +33,12 @@ def read_delimited(
     markers: Collection[str] | None,
 ) -> Table | Covariance:
     """Parse a file's content. With ``wanted``, a table past the limits gives those columns only."""
-    text = decode(content)
-    if (covariance := parse_covariance(text)) is not None:
+    content = to_utf8(content)
+    if (covariance := parse_covariance(content)) is not None:
         return covariance
-    head = _head(text)
+    head = _head(content)
     if "\0" in head:
         raise EvographError("The file is not a table as text, Excel or Parquet.")
-    if not (content.isascii() and len(content) == len(text)):
-        content = text.encode()
-    del text
     separator, rows = _split(head)
     layout = find_layout(rows, header)
     places = [j for j, name in enumerate(layout.names) if wanted is None or name in wanted]
@@ -61,16 +57,16 @@ def read_delimited(
             _check_points(layout, samples)
     numeric = {j for j, cells in enumerate(samples) if _are_measurements(cells)}
     content = _without_padding(content, separator, head)
-    cells = _parse(content, separator, layout, places, numeric, decimal, markers)
+    cells = parse_cells(content, separator, layout, places, numeric, decimal, markers)
     return to_table(cells, layout, decimal)
 
 
-def _head(text: str) -> str:
+def _head(content: bytes) -> str:
     """Give whole lines from the top: at least twenty, or all."""
     end = 0
     for _ in range(20):
-        end = text.find("\n", end) + 1 or len(text)
-    return text[: text.find("\n", max(end, _HEAD_CHARACTERS)) + 1 or len(text)]
+        end = content.find(b"\n", end) + 1 or len(content)
+    return content[: content.find(b"\n", max(end, _HEAD_BYTES)) + 1 or len(content)].decode()
 
 
 def _split(head: str) -> tuple[str, list[list[str]]]:
@@ -114,7 +110,7 @@ def _check_points(layout: Layout, samples: list[tuple[str, ...]]) -> None:
 
 def _are_measurements(cells: tuple[str, ...]) -> bool:
     """Tell whether a column starts with numbers, and not with just a few that may be levels."""
-    distinct = list(dict.fromkeys(cells).keys() - MISSING_NUMBERS)
+    distinct = [cell for cell in dict.fromkeys(cells) if cell not in MISSING_NUMBERS]
     return len(distinct) > min(10, len(cells) // 2) and all(map(is_number, distinct[:5]))
 
 
@@ -132,75 +128,3 @@ def _without_padding(content: bytes, separator: str, head: str) -> bytes:
             rb'(?m)("[^"]*")|(?:^|(?<=[%b])) +(?=")' % separator.encode(), rb"\1", content
         )
     return content
-
-
-def _parse(
-    content: bytes,
-    separator: str,
-    layout: Layout,
-    places: list[int],
-    numeric: set[int],
-    decimal: str | None,
-    markers: Collection[str] | None,
-) -> pd.DataFrame:
-    """Give the cells: numbers where a whole column is plainly so, and otherwise text."""
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    width, misfits = len(layout.names), []
-
-    def set_misfit_aside(row: Any) -> str:
-        misfits.append((row.number, row.text))
-        return "skip" if len(misfits) < 10_000 else "error"
-
-    coded = pa.dictionary(pa.int32(), pa.string())
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(content),
-            arrow_csv.ReadOptions(
-                column_names=list(map(str, range(width))),
-                skip_rows_after_names=layout.start,
-                block_size=max(2**22, 8192 * width),
-                use_threads=False,  # so that a faulty row comes with its number
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=b'"' in content,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_misfit_aside,
-            ),
-            arrow_csv.ConvertOptions(
-                include_columns=list(map(str, places)),
-                column_types={str(j): coded for j in places if j not in numeric},
-                null_values=list(MISSING_NUMBERS if markers is None else {"", *markers}),
-                decimal_point=decimal or ".",
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        _check_misfits(misfits, separator, layout, last=2**62)
-        raise EvographError(f"The file cannot be parsed: {error}.") from error
-    numbers = pd.RangeIndex(layout.start + 1, layout.start + 1 + len(table) + len(misfits))
-    rows = numbers.difference([number for number, _ in misfits]) if misfits else numbers
-    cells: pd.DataFrame = table.to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
-    cells = cells.set_axis(places, axis=1).set_axis(rows, axis=0)
-    if misfits:
-        data = to_table(cells, layout, decimal).frame
-        _check_misfits(misfits, separator, layout, last=data.index.max() if len(data) else 0)
-    return cells
-
-
-def _check_misfits(
-    misfits: list[tuple[int, str]], separator: str, layout: Layout, last: int
-) -> None:
-    """Refuse a row with too few or too many cells, unless it is blank or a footnote."""
-    for number, text in misfits:
-        if not text.strip(f"{separator} \t\x1a"):
-            continue
-        cells = next(csv.reader([text[:100_000]], delimiter=separator))
-        if number < last or len(cells) > 1 or is_number(cells[0].strip()):
-            raise EvographError(
-                f"Row {number} has {len(cells)} cells, but the table has {len(layout.names)} "
-                f"columns: {text[:80]!r}."
-            )
-        layout.notes.append(f"Skipped the text below the table: {text[:60]!r}.")

@@ -127,7 +127,8 @@ def to_table(cells: pd.DataFrame, layout: Layout, decimal: str | None) -> Table:
 def _is_blank(column: pd.Series[str]) -> np.ndarray:
     blank = column.isna()
     if column.dtype.kind == "O":
-        spaces = [cell for cell in column.unique() if isinstance(cell, str) and not cell.strip()]
+        cells = column.cat.categories if column.dtype == "category" else column.unique()
+        spaces = [cell for cell in cells.tolist() if isinstance(cell, str) and not cell.strip()]
         blank |= column.isin(spaces) if spaces else False
     return blank.to_numpy()
 

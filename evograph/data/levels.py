@@ -15,6 +15,7 @@ from evograph.foundation.errors import quote
 
 __all__ = ["Factor", "merge_spellings"]
 
+_FEW_LEVELS = 12
 _SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "on", "up", "да"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2\W?)+")
@@ -28,6 +29,8 @@ class Factor(NamedTuple):
 
     def totals(self, weights: Floats | None) -> NDArray[Any]:
         """Count the observations at each level."""
+        if weights is None and len(self.levels) <= _FEW_LEVELS:  # spares widening the codes
+            return np.array([np.count_nonzero(self.codes == k) for k in range(len(self.levels))])
         shifted = np.add(self.codes, 1, dtype=np.intp)
         return np.bincount(shifted, weights, len(self.levels) + 1)[1:]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evograph.foundation.errors import EvographError, suggest
 
-__all__ = ["MOST_BYTES", "decode", "read_bytes", "read_text"]
+__all__ = ["MOST_BYTES", "read_bytes", "read_text", "to_utf8"]
 
 MOST_BYTES = 2**32
 
@@ -36,13 +36,16 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise EvographError(f"Cannot read {path}: {reason}.") from error
 
 
-def decode(content: bytes) -> str:
-    """Turn UTF-8, UTF-16 or cp1252 into text."""
-    from bs4 import UnicodeDammit  # slow to import, and only files need it
+def to_utf8(content: bytes) -> bytes:
+    """Turn UTF-8, UTF-16 or cp1252 into UTF-8 without a byte-order mark."""
+    if content.isascii():  # which spares a large file two copies
+        return content
+    from bs4 import UnicodeDammit  # slow to import
 
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return text.encode()
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
-    """Give a file's text."""
-    return decode(read_bytes(path))
+    """Give a file's text, with one kind of line end."""
+    return io.StringIO(to_utf8(read_bytes(path)).decode(), newline=None).read()

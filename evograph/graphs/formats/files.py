@@ -119,13 +119,12 @@ def read_graph(
     (('0', '1'), (0, 1))
     """
     text = read_text(path)
-    if format is None and Path(path).suffix.lower() in (".csv", ".tsv", ".txt"):
-        format = "tetrad" if tetrad.is_tetrad(text) else tables.layout_of(text)
-    format = format_of(path, format)
-    if (read := FORMATS[format].read) is None:
-        readable = quote(name for name, known in FORMATS.items() if known.read)
-        raise EvographError(f"The {format} format is only written. These are read: {readable}.")
     try:
+        if format is None and Path(path).suffix.lower() in (".csv", ".tsv", ".txt"):
+            format = "tetrad" if tetrad.is_tetrad(text) else tables.layout_of(text)
+        if (read := FORMATS[format_of(path, format)].read) is None:
+            readable = quote(name for name, known in FORMATS.items() if known.read)
+            raise EvographError(f"This format is only written. These are read: {readable}.")
         graph = read(text)
     except EvographError as error:
         raise EvographError(f"{path}: {error}") from None

@@ -46,6 +46,12 @@ def read_edges(text: str) -> Graph:
             kinds = [words.index(word) for word in ("kind", "type", "edge") if word in words]
             places, start = [*map(words.index, found[0]), *kinds[:1]], number
             break
+    if (
+        not start
+        and {cell.lower() for cell in rows[0]} & {"target", "source"}
+        and "kind" in rows[0]
+    ):
+        raise EvographError("The header needs both 'source' and 'target'.")
     nodes: dict[Hashable, None] = {}
     edges: dict[bool, set[Edge]] = {True: set(), False: set()}
     for row in rows[start:]:
@@ -75,7 +81,10 @@ def write_adjacency(graph: Graph) -> str:
 def read_adjacency(text: str) -> Graph:
     """Read a labelled matrix, in which any number but 0 is an edge from the row to the column."""
     if (matrix := _as_matrix(_from_csv(text))) is None:
-        raise EvographError("An adjacency matrix needs the same names on its rows and columns.")
+        raise EvographError(
+            "An adjacency matrix needs the same names on its rows and columns. A list of edges "
+            "with further columns needs a header with 'source' and 'target'."
+        )
     names, rows = matrix
     weights: dict[Edge, float] = {}
     for source, cells in rows.items():
@@ -92,7 +101,9 @@ def read_adjacency(text: str) -> Graph:
 
 def layout_of(text: str) -> str:
     """Tell whether a table is an ``"adjacency"`` matrix or a list of ``"edges"``."""
-    return "adjacency" if _as_matrix(_from_csv(text)) else "edges"
+    rows = _from_csv(text)
+    headed = any(cell.lower() in _ENDS for row in rows[:10] for cell in row)
+    return "adjacency" if _as_matrix(rows) or (not headed and len(rows[-1]) > 3) else "edges"
 
 
 def _as_matrix(rows: list[list[str]]) -> tuple[list[str], dict[str, list[str]]] | None:
@@ -138,9 +149,7 @@ def _to_csv(rows: Iterable[Iterable[str]]) -> str:
 
 def _from_csv(text: str) -> list[list[str]]:
     """Give the rows that hold anything, cut by the separator that every one of them has."""
-    lines = [line for line in re.sub(r'"[^"]*"', "x", text).splitlines() if line.strip()]
-    if not lines:
-        raise EvographError("The file is empty.")
+    lines = [line for line in re.sub(r'"[^"]*"', "x", text).splitlines() if line.strip(' ,;|\t"')]
     separator = max(",\t;|", key=lambda mark: sum(mark in line for line in lines))
     source: Iterable[str] = io.StringIO(text, newline=None)
     if 2 * sum(separator in line for line in lines) < len(lines):
@@ -150,7 +159,9 @@ def _from_csv(text: str) -> list[list[str]]:
     except csv.Error as error:
         raise EvographError(f"The file is not a table: {error}.") from error
     rows = [[_unguarded(cell.strip()) for cell in row] for row in cut]
-    rows = [row for row in rows if any(row)]
+    rows = [row for row in rows if any(row) and not row[0].startswith("```")]
+    if not rows:
+        raise EvographError("The file is empty.")
     while rows and not any(row[-1] for row in rows):
         rows = [row[:-1] for row in rows]  # a separator ends every line
     return rows
