@@ -55,7 +55,7 @@ def read_delimited(
         decimal = table_mark(samples)
         if decimal is None and separator == ";":
             _check_points(layout, samples)
-    numeric = {j for j, cells in enumerate(samples) if _are_measurements(cells)}
+    numeric = {j: kind for j, kind in enumerate(map(_number_type, samples)) if kind}
     content = _without_padding(content, separator, head)
     cells = parse_cells(content, separator, layout, places, numeric, decimal, markers)
     return to_table(cells, layout, decimal)
@@ -108,10 +108,14 @@ def _check_points(layout: Layout, samples: list[tuple[str, ...]]) -> None:
             )
 
 
-def _are_measurements(cells: tuple[str, ...]) -> bool:
-    """Tell whether a column starts with numbers, and not with just a few that may be levels."""
-    distinct = [cell for cell in dict.fromkeys(cells) if cell not in MISSING_NUMBERS]
-    return len(distinct) > min(10, len(cells) // 2) and all(map(is_number, distinct[:5]))
+def _number_type(cells: tuple[str, ...]) -> str | None:
+    """Guess a column's type from its first cells. None leaves them as text, to be read by level."""
+    distinct = dict.fromkeys(cells)
+    given = [cell for cell in distinct if cell not in MISSING_NUMBERS]
+    if len(given) > min(10, len(cells) // 2):
+        return "float64" if all(map(is_number, given[:5])) else None
+    digits = len(given) > 1 and all(len(cell) == 1 and cell.isdecimal() for cell in given)
+    return "int16" if digits and "None" not in distinct else None
 
 
 def _without_padding(content: bytes, separator: str, head: str) -> bytes:

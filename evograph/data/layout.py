@@ -115,7 +115,7 @@ def to_table(cells: pd.DataFrame, layout: Layout, decimal: str | None) -> Table:
         notes.append(f"Skipped row {cells.index[-1]}, which holds totals.")
         cells = cells.iloc[:-1]
     names = layout.names
-    places = [int(j) for j in cells if names[int(j)] or not _is_blank(cells[j]).all()]
+    places = [j for j in map(int, cells.columns) if names[j] or not _is_blank(cells[j]).all()]
     leads = places and not any(names[: places[0]])
     if len(places) > 1 and leads and _ROW_NAMES.fullmatch(names[places[0]]):
         notes.append("Skipped the first column, which has no name, as row names.")

@@ -23,11 +23,11 @@ def parse_cells(
     separator: str,
     layout: Layout,
     places: list[int],
-    numeric: set[int],
+    numeric: dict[int, str],
     decimal: str | None,
     markers: Collection[str] | None,
 ) -> pd.DataFrame:
-    """Give the columns at ``places``: as floats if ``numeric`` throughout, or else as text."""
+    """Give the columns at ``places``: with their ``numeric`` type if it fits, or as text."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
@@ -41,7 +41,7 @@ def parse_cells(
     reading = arrow_csv.ReadOptions(
         column_names=list(map(str, range(width))),
         skip_rows_after_names=layout.start,
-        block_size=max(2**20, 16384 * width),
+        block_size=max(2**21, 16384 * width),
         use_threads=False,  # so that a faulty row comes with its number
     )
     parsing = arrow_csv.ParseOptions(
@@ -66,7 +66,7 @@ def parse_cells(
 
     try:
         try:
-            cells = attempt(arrow_csv.open_csv, {str(j): pa.float64() for j in numeric})
+            cells = attempt(arrow_csv.open_csv, {str(j): t for j, t in numeric.items()})
         except pa.ArrowInvalid:
             # Some cell is no plain number. Arrow can find its column, at a cost in memory.
             cells = attempt(arrow_csv.read_csv, {})
@@ -92,13 +92,16 @@ def _gather(batches: Any, places: list[int]) -> pd.DataFrame:
             if isinstance(column, pa.DictionaryArray):
                 found = [known.setdefault(c, len(known)) for c in column.dictionary.to_pylist()]
                 recoded = np.array(found, np.min_scalar_type(-len(known) - 1))
-                piece.append(recoded.take(column.indices.to_numpy()))
+                piece.append(recoded.take(column.indices.to_numpy(), mode="wrap"))
             else:
                 piece.append(column)
     columns = {}
     for place, field, piece, known in zip(places, batches.schema, pieces, codes, strict=True):
         if known:
-            columns[place] = pd.Categorical.from_codes(np.concatenate(piece), pd.Index(list(known)))
+            levels = pd.Index(list(known))
+            columns[place] = pd.Categorical.from_codes(
+                np.concatenate(piece), levels, validate=False
+            )
         else:
             columns[place] = pa.chunked_array(piece, field.type).to_pandas(use_threads=False)
         piece.clear()

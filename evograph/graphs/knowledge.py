@@ -53,7 +53,7 @@ class Knowledge:
 
     Examples
     --------
-    >>> Knowledge(tiers=[["age", "sex"], ["income"]], forbid_within=[0])
+    >>> eg.Knowledge(tiers=[["age", "sex"], ["income"]], forbid_within=[0])
     Knowledge(tiers=[['age', 'sex'], ['income']], forbid_within=[0])
     """
 
@@ -99,7 +99,7 @@ class Knowledge:
         --------
         >>> file = getfixture("tmp_path") / "knowledge.txt"
         >>> _ = file.write_text("/knowledge\naddtemporal\n1* age sex\n2 income\n")
-        >>> Knowledge.read(file).tiers
+        >>> eg.Knowledge.read(file).tiers
         (('age', 'sex'), ('income',))
         """
         return cls(**read_tetrad_knowledge(path))
@@ -109,7 +109,7 @@ class Knowledge:
 
         Examples
         --------
-        >>> Knowledge(required=[("a", "b")], max_parents=2).to_dict()
+        >>> eg.Knowledge(required=[("a", "b")], max_parents=2).to_dict()
         {'required': [['a', 'b']], 'max_parents': 2}
         """
         settings = {name: [*map(list, getattr(self, name))] for name in (*_EDGE_LISTS, "tiers")}
@@ -126,7 +126,7 @@ class Knowledge:
 
         Examples
         --------
-        >>> Knowledge.from_dict({"required": [["a", "b"]]}).required
+        >>> eg.Knowledge.from_dict({"required": [["a", "b"]]}).required
         (('a', 'b'),)
         """
         for name in settings:
@@ -144,7 +144,7 @@ class Knowledge:
         Examples
         --------
         >>> space = Space.unconstrained("ab", directed=True)
-        >>> space = Knowledge(forbidden=[("a", "b")]).constrain(space)
+        >>> space = eg.Knowledge(forbidden=[("a", "b")]).constrain(space)
         >>> space.allows("a", "b"), space.allows("b", "a")
         (False, True)
         """
@@ -209,7 +209,8 @@ class Knowledge:
         def expanded(pairs: Iterable[Edge]) -> list[Edge]:
             return [(u, v) for a, b in pairs for u, v in product(matches(a), matches(b)) if u != v]
 
-        settings = self.to_dict() | {name: expanded(getattr(self, name)) for name in _EDGE_LISTS}
+        settings = self.to_dict()
+        settings.update({name: expanded(getattr(self, name)) for name in _EDGE_LISTS})
         settings["tiers"] = [[c for name in tier for c in matches(name)] for tier in self.tiers]
         return Knowledge(**settings)
 

@@ -173,3 +173,11 @@ def test_a_covariance_file(read):
 def test_reference_files(file, n, discrete, continuous):
     dataset = eg.Dataset(REFERENCE / file)
     assert (dataset.n, dataset.n_discrete, len(dataset.means)) == (n, discrete, continuous)
+
+
+@pytest.mark.parametrize(("late", "kind"), [("2.5", "continuous"), (" NA ", "discrete")])
+def test_a_cell_far_down_that_does_not_fit_the_first_ones(read, late, kind):
+    rows = "".join(f"{i % 3},{'uvw'[i // 1000 % 3]}\n" for i in range(600_000))
+    dataset = read(f"k,g\n{rows}{late},z\n")
+    assert dataset.describe() == {"k": kind, "g": "discrete"}
+    assert dataset.to_frame()["g"].iloc[[0, 1000, 599_999]].tolist() == ["u", "v", "w"]

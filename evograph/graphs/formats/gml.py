@@ -18,7 +18,7 @@ def read_gml(text: str) -> Graph:
     import networkx as nx
 
     try:
-        graph = nx.parse_gml(text, label=None)
+        graph = nx.parse_gml(text, label="id")
     except (nx.NetworkXError, AttributeError, TypeError, IndexError) as error:
         raise EvographError(f"The file is not valid GML: {error}.") from error
     names = {node: str(data.get("label", node)) for node, data in graph.nodes(data=True)}
