@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.masks import arcs_of, unpack
+from evograph.foundation.masks import arcs_of, pack, unpack
 from evograph.graphs.chordal import (
     components,
     flip_keeps_decomposable,
@@ -63,8 +63,8 @@ class FlipSearch:
         if isinstance(score, UndirectedScore):
             self.forecaster: Forecaster | None = Forecaster(score, free)
             # As a node's neighbours approach the rows in number, noise alone fits perfectly.
-            if (n := score.dataset.n) < 2 * len(space):
-                self.most_neighbours = max(2, int(n / (2 * math.log(n))))
+            if (n := score.dataset.n) <= len(space) - space.n_discrete:
+                self.most_neighbours = max(2, int(n / (2 if score.edge_cost else 2 * math.log(n))))
         else:
             pairs = np.argwhere(np.triu(free)).tolist()
             self.forecaster, self._every_flip = None, Forecast(pairs, [1.0] * len(pairs))
@@ -75,7 +75,7 @@ class FlipSearch:
         The changes since then are held at first, or most descents would only undo them. The
         doubtful flips are checked unless the descent ends no better than ``settled``.
         """
-        descent = _Descent(self, masks, budget)
+        descent = _Descent(self, self._within_limit(masks), budget)
         bar = math.inf
         if settled is not None:
             bar = self.score.evaluate(settled)[0] - LEAST_GAIN
@@ -89,6 +89,14 @@ class FlipSearch:
         if descent.value < bar or self.is_wary:
             descent.run(thorough=True)
         return descent.masks
+
+    def _within_limit(self, masks: Masks) -> Masks:
+        """Drop the last edges of any node that has too many."""
+        if self.most_neighbours >= len(masks):
+            return masks
+        adjacent = unpack(masks)
+        adjacent &= adjacent.cumsum(axis=1, dtype=np.int32) <= self.most_neighbours
+        return nearest_in_space(pack(adjacent & adjacent.T), self.space)
 
     def with_better_parts(self, masks: Masks, other: Masks, budget: Budget) -> Masks:
         """Take over each connected set of another graph's differences that lowers the score."""

@@ -10,18 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation.arrays import Bools, Floats, Ints, Masks
-from evograph.foundation.compiled import kernel
+from evograph.foundation.arrays import Bools, Floats, Masks
 from evograph.foundation.masks import unpack
 from evograph.graphs.chordal import Rows, members, rows_of
 from evograph.scores.undirected.cache import Cache
-from evograph.scores.undirected.covariance import Selection, select_covariance
+from evograph.scores.undirected.covariance import select_covariance
 from evograph.scores.undirected.families import UndirectedScore
+from evograph.search.information import unexplained_variances
 from evograph.search.stand_in import stand_in
 
 __all__ = ["FEW_VARIABLES", "Forecast", "Forecaster"]
 
-_MOST_PARAMETERS = 1500
 FEW_VARIABLES = 8
 """With no more than these, every flip counts as doubtful."""
 
@@ -133,54 +132,19 @@ class Forecaster:
         fitted = select_covariance(observed, joined, 1e-4 / self.score.dataset.n)
         if fitted is None:
             return self.prices.copy()
+        n, (_, covariance, precision) = self.score.dataset.n, fitted
         # The variances of the saturated model make both statistics err towards a flip.
-        _, covariance, precision = fitted
-        n, scales = self.score.dataset.n, precision.diagonal() * precision.diagonal()[:, None]
-        scales += precision**2
+        scales = precision.diagonal() * precision.diagonal()[:, None] + precision**2
         statistics = n * (precision**2 / scales + (observed - covariance) ** 2 * scales)
-        if len(owners) + np.count_nonzero(joined) // 2 <= _MOST_PARAMETERS:
-            hopeful = self.stand_in.by_variable(statistics) > (1 - self.margin) * self.prices
-            hopeful &= self.free & ~adjacent
-            if len(owners) > len(adjacent):
-                hopeful = hopeful[owners][:, owners]
-            _sharpen(statistics, n, observed, fitted, joined, hopeful)
-        return self.stand_in.by_variable(statistics)
-
-
-@kernel
-def _covariances(covariance: Floats, a: Ints, b: Ints, c: Ints, d: Ints) -> Floats:
-    """Give the covariance of each product x[a] x[b] with each x[c] x[d]."""
-    with_c, with_d = np.empty((len(covariance), len(c))), np.empty((len(covariance), len(c)))
-    for node in range(len(covariance)):
-        for j in range(len(c)):
-            with_c[node, j], with_d[node, j] = covariance[node, c[j]], covariance[node, d[j]]
-    products = np.empty((len(a), len(c)))
-    for i in range(len(a)):
-        ac, ad, bc, bd, line = with_c[a[i]], with_d[a[i]], with_c[b[i]], with_d[b[i]], products[i]
-        for j in range(len(c)):
-            line[j] = ac[j] * bd[j] + ad[j] * bc[j]
-    return products
-
-
-def _sharpen(
-    statistics: Floats, n: int, observed: Floats, fitted: Selection, joined: Bools, hopeful: Bools
-) -> None:
-    """Replace bounds by the statistics that the graph's own information matrix gives."""
-    from scipy.linalg import blas, lapack
-
-    _, covariance, precision = fitted
-    a, b = (joined | np.eye(len(joined), dtype=np.bool_)).nonzero()
-    a, b = a[a <= b], b[a <= b]
-    factor, failed = lapack.dpotrf(_covariances(covariance, a, b, a, b).T, True, overwrite_a=True)
-    if failed:
-        return
-    inverse, _ = lapack.dtrtri(factor, True, overwrite_c=True)
-    statistics[a, b] = n * precision[a, b] ** 2 / np.einsum("ij,ij->j", inverse, inverse)
-    c, d = np.array(hopeful.nonzero())
-    if 0 < len(c) * len(a) <= 4 * _MOST_PARAMETERS**2:
-        explained = _covariances(covariance, a, b, c, d).T
-        explained = blas.dtrmm(1.0, inverse, explained, 1, True, True, overwrite_b=True)
-        variances = covariance[c, c] * covariance[d, d] + covariance[c, d] ** 2
-        variances -= np.einsum("ij,ij->i", explained, explained)
-        sharper = n * (observed[c, d] - covariance[c, d]) ** 2 / np.maximum(variances, 1e-300)
+        hopeful = self.stand_in.by_variable(statistics) > (1 - self.margin) * self.prices
+        hopeful &= self.free & ~adjacent
+        if len(owners) > len(adjacent):
+            hopeful = hopeful[owners][:, owners]
+        edges, others = np.array(joined.nonzero()), np.array(hopeful.nonzero())
+        a, b = edges = np.ascontiguousarray(edges[:, edges[0] < edges[1]])
+        c, d = others
+        present, absent = unexplained_variances(covariance, joined, edges, others)
+        statistics[a, b] = np.maximum(statistics[a, b], n * precision[a, b] ** 2 * present)
+        sharper = n * (observed[c, d] - covariance[c, d]) ** 2 / np.maximum(absent, 1e-300)
         statistics[c, d] = np.minimum(statistics[c, d], sharper)
+        return self.stand_in.by_variable(statistics)

@@ -2,7 +2,7 @@
 
 import math
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ __all__ = ["Block"]
 class _Indicator(NamedTuple):
     """A complete set of discrete nodes at some levels, none the first."""
 
-    cells: tuple[int | slice, ...]
+    cells: tuple[Any, ...]
     neighbours: int
     """The continuous nodes adjacent to the whole set."""
 

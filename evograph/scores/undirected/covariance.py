@@ -16,7 +16,7 @@ from evograph.scores.undirected.cliques import LEAST_VARIANCE
 from evograph.scores.undirected.newton import Design, maximise, point_at
 from evograph.scores.undirected.parts import MOST_NUMBERS
 
-__all__ = ["Selection", "select_covariance"]
+__all__ = ["Selection", "regress_last", "select_covariance"]
 
 
 class Selection(NamedTuple):
@@ -28,8 +28,11 @@ class Selection(NamedTuple):
 
 
 @subroutine
-def _solve(system: Floats, size: int, solution: Floats) -> float:
-    """Regress the last of ``size + 1`` variables on the rest, and give its residual variance."""
+def regress_last(system: Floats, size: int, solution: Floats) -> float:
+    """Regress the last of ``size + 1`` variables on the rest, and give its residual variance.
+
+    Reads and overwrites the upper triangle of their covariance matrix. Gives 0 if that is singular.
+    """
     for k in range(size):
         line = system[k]
         if not line[k] > LEAST_VARIANCE:
@@ -86,7 +89,7 @@ def _regress_in_turn(
             for i in range(degree + 1):
                 for j in range(i, degree + 1):
                     system[i, np.uint64(j)] = covariance[family[i], family[np.uint64(j)]]
-            variance = _solve(system, degree, own)
+            variance = regress_last(system, degree, own)
             if not variance > LEAST_VARIANCE:
                 return False, precision
             inverse_variances[node], own[degree] = 1 / variance, -1.0
