@@ -14,6 +14,8 @@ from evograph.search.stand_in import stand_in
 
 __all__ = ["Neighbourhoods", "calibrated"]
 
+_REBATE = 2.0  # about minus twice the log of an effect of 0.35
+
 
 @kernel
 def _select_forwards(correlation: Floats, most: int, least_gain: float) -> Floats:
@@ -83,11 +85,20 @@ class Neighbourhoods:
 
 
 def calibrated(score: Score, space: Space) -> Score:
-    """Price an edge at twice the log of the odds against it."""
-    size = len(space)
+    """Price an edge by the odds against it, which neighbourhood selection estimates.
+
+    That selection sees neither the seed nor the knowledge, so all runs on one table use the same
+    score. BIC's own price expects effects of unit size. Those in doubt are far smaller, so some of
+    the price is given back for each parameter: all of it, as a rule, with three levels or more.
+    """
     if not score.edge_cost:
         return score
-    free = Space.unconstrained(space.names, directed=False)
-    n_edges = count_arcs(Neighbourhoods(score.repriced(penalty=1), free).agreed()) // 2
-    odds = (size * (size - 1) / 2 - n_edges + 1) / (n_edges + 1)
-    return score.repriced(edge_cost=2 * math.log(max(odds, 1)))
+    dataset, size, probe = score.dataset, len(space), score.repriced(penalty=1)
+    found = Neighbourhoods(probe, Space.unconstrained(space.names, directed=False)).agreed()
+    freedoms = [1] * (size - dataset.n_discrete) + sorted(len(own) - 1 for own in dataset.levels)
+    threshold = sum(probe.prices) * max(1 - 2.5 / dataset.n, 0)  # with Bartlett's correction
+    by_chance = math.comb(freedoms.count(1), 2) * math.erfc(math.sqrt(threshold / 2))
+    n_edges = max(count_arcs(found) / 2 - by_chance, 0)
+    odds = (math.comb(size, 2) - n_edges + 1) / (n_edges + 1)
+    usual_parameters = freedoms[(size - 1) // 2] ** 2
+    return score.repriced(edge_cost=max(2 * math.log(odds) - _REBATE * usual_parameters, 0))
