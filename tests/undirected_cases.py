@@ -1,10 +1,17 @@
 """Tables and graphs for the tests of undirected models."""
 
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import networkx as nx
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
 import evograph as eg
+from evograph.graphs.chordal import masks_of, triangulated
+from evograph.search.flips import flipped
 from tests.reference import REFERENCE
 
 FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")
@@ -48,8 +55,52 @@ def named_graph(rows, names):
 
 
 def is_decomposable(graph, discrete):
-    import networkx as nx
-
     marked = graph.to_networkx()
     marked.add_edges_from(("extra", node) for node in discrete)
     return nx.is_chordal(marked)
+
+
+@st.composite
+def constrained_problems(draw, size=6):
+    """A problem with forbidden, required and confined pairs that some graph satisfies."""
+    family, decomposable = draw(st.sampled_from(FAMILIES)), draw(st.booleans())
+    problem = _free_problem(family, size)
+    space, everything = problem.space, [2**size - 1 - 2**node for node in range(size)]
+    witness = draw(random_rows(size, size))
+    if decomposable:
+        witness = triangulated(witness, everything, space.n_discrete)
+    witness, *others = (
+        masks_of(rows, size) for rows in [witness, *(draw(random_rows(size, size)) for _ in "abc")]
+    )
+    space = replace(
+        space, allowed=witness | others[0], required=witness & others[1], decomposable=decomposable
+    )
+    return eg.Problem(problem.score, space).confined(witness | others[2])
+
+
+@cache
+def _free_problem(family, size):
+    return eg.undirected_problem(tangled_table(family, size, n=600), score="bic", family=family)
+
+
+def is_in_space(graph, space):
+    allowed, required = (
+        space.decode(masks).adjacencies() for masks in (space.allowed, space.required)
+    )
+    return required <= graph.adjacencies() <= allowed and (
+        not space.decomposable or is_decomposable(graph, space.names[: space.n_discrete])
+    )
+
+
+def assert_in_space(graph, space):
+    assert is_in_space(graph, space), graph
+
+
+def all_graphs(space):
+    """The masks of every graph in a space."""
+    pairs = space.open_pairs.tolist()
+    for size in range(len(pairs) + 1):
+        for chosen in combinations(pairs, size):
+            masks = flipped(space.required, chosen)
+            if not space.decomposable or is_in_space(space.decode(masks), space):
+                yield masks

@@ -64,7 +64,9 @@ class FlipSearch:
             self.forecaster: Forecaster | None = Forecaster(score, free)
             # As a node's neighbours approach the rows in number, noise alone fits perfectly.
             if (n := score.dataset.n) <= len(space) - space.n_discrete:
-                self.most_neighbours = max(2, int(n / (2 if score.name == "ebic" else 2 * math.log(n))))
+                self.most_neighbours = max(
+                    2, int(n / (2 if score.name == "ebic" else 2 * math.log(n)))
+                )
         else:
             pairs = np.argwhere(np.triu(free)).tolist()
             self.forecaster, self._every_flip = None, Forecast(pairs, [1.0] * len(pairs))

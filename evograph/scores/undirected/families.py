@@ -15,7 +15,7 @@ from evograph.scores.undirected.cliques import fit_clique, margin
 from evograph.scores.undirected.cores import fit_core
 from evograph.scores.undirected.parts import NoFitError, PartFit
 
-__all__ = ["FAMILIES", "UndirectedScore", "undirected_score"]
+__all__ = ["FAMILIES", "UndirectedScore", "chosen_family", "undirected_score"]
 
 FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")
 
@@ -89,8 +89,8 @@ class UndirectedScore(Score):
 
 
 def undirected_score(
-    dataset: Dataset, *, score: str = "ebic", penalty: float = 1.0, family: str | None = None
-) -> UndirectedScore:
+    dataset: Dataset, *, score: object = "ebic", penalty: float = 1.0, family: str | None = None
+) -> Score:
     """Make the score of undirected graphs on a data set.
 
     Parameters
@@ -98,7 +98,7 @@ def undirected_score(
     dataset
         The data.
     score
-        ``"ebic"``, ``"bic"`` or ``"aic"``.
+        ``"ebic"``, ``"bic"``, ``"aic"``, or your own function of a `Graph`, where lower is better.
     penalty
         The factor on the complexity term.
     family
@@ -111,7 +111,16 @@ def undirected_score(
     >>> undirected_score(table).family
     'homogeneous'
     """
+    if callable(score):
+        from evograph.scores.undirected.custom import own_score  # loads the DAG scores' kernels
+
+        return own_score(dataset, score, penalty, family)
     check_choice("score for undirected graphs", score, CRITERIA)
+    return UndirectedScore(dataset, chosen_family(dataset, family), str(score), penalty)
+
+
+def chosen_family(dataset: Dataset, family: str | None) -> str:
+    """Check that a family can model the data, or pick one from the columns' types."""
     discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
     if family is None:
         family = "gaussian" if not discrete else "homogeneous" if continuous else "discrete"
@@ -126,4 +135,4 @@ def undirected_score(
             f"The family 'discrete' cannot model the continuous columns {quote(continuous)}. "
             "Choose 'homogeneous', or list them under discrete=."
         )
-    return UndirectedScore(dataset, family, score, penalty)
+    return family

@@ -19,7 +19,7 @@ from evograph.graphs.space import Space
 from evograph.scores.undirected.cliques import count_cells
 from evograph.scores.undirected.density import canonical_parameters, joint_factor
 from evograph.scores.undirected.deviance import DevianceTest
-from evograph.scores.undirected.families import undirected_score
+from evograph.scores.undirected.families import UndirectedScore, chosen_family
 from evograph.scores.undirected.parts import MOST_NUMBERS, Factor
 
 __all__ = ["UndirectedModel", "fit_undirected"]
@@ -68,7 +68,7 @@ class UndirectedModel:
     """
 
     def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None) -> None:
-        score = undirected_score(dataset, score="bic", family=family)
+        score = UndirectedScore(dataset, chosen_family(dataset, family), "bic", 1)
         space = Space.unconstrained(dataset.names, directed=False, columns=dataset.columns)
         masks = space.encode(graph)
         self.dataset, self.family, self.n = dataset, score.family, dataset.n
@@ -116,7 +116,7 @@ class UndirectedModel:
     def _cells(self) -> _Cells:
         dataset, shared = self.dataset, self._score.shared
         n_cells = count_cells(dataset, range(dataset.n_discrete))
-        if n_cells * len(dataset.names) * (1 if shared else len(dataset.values)) > MOST_NUMBERS:
+        if n_cells * len(dataset.names) * (1 if shared else len(dataset.scales)) > MOST_NUMBERS:
             raise EvographError("The table has too many cells to list. See `parameters` instead.")
         joint = joint_factor(dataset, self._factors(), 1 if shared else n_cells)
         kept = np.flatnonzero(joint.constant > -np.inf)
@@ -173,7 +173,7 @@ class UndirectedModel:
     def _precisions(self) -> Floats:
         if not self._score.shared:
             return self._cells.precisions
-        size = len(self.dataset.values)
+        size = len(self.dataset.scales)
         precision = np.zeros((1, size, size))
         for sign, factor in self._factors() if size else ():
             own = np.array(members(factor.nodes >> self.dataset.n_discrete), np.int64)
