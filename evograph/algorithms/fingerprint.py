@@ -34,16 +34,14 @@ def fingerprint(value: Any) -> str:
 
 def problem_fingerprints(problem: Problem) -> dict[str, str]:
     """Digest the data, the score and the knowledge, each apart."""
-    dataset, score, space = problem.dataset, problem.score, problem.space
-    # Single precision, as another machine's arithmetic may differ in the last bits.
-    reals = [array.astype(np.float32) for array in (dataset.values, dataset.weights)]
+    score, space = problem.score, problem.space
     # A score of the user's own shows its settings only in its values.
     nodes = np.arange(len(space))
     chain = masks_from_arcs(len(space), np.column_stack([nodes[:-1], nodes[1:]]))
     probe = score.evaluate((chain if space.directed else symmetrised(chain)) & space.allowed)
     rules = space.directed, space.allowed, space.required, space.max_parents, space.decomposable
     return {
-        "data": fingerprint([list(map(str, dataset.names)), dataset.n, dataset.codes, *reals]),
+        "data": problem.dataset.fingerprint,
         "knowledge": fingerprint(rules),
         "score": fingerprint([score.family, score.name, score.penalty, f"{probe[0]:.8g}"]),
     }
@@ -81,7 +79,7 @@ def _describe(value: Any) -> Any:
         return _describe({name: slots[name] for name in slots.keys() - {"map", "clone"}})
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         settings = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return type(value).__qualname__, _describe(settings)
+        return _describe([type(value), settings])
     return _describe_code(value)
 
 
@@ -101,8 +99,11 @@ def _describe_code(value: Any) -> Any:
         return _describe([value.__code__, value.__defaults__, value.__kwdefaults__, fixed])
     if hasattr(value, "__wrapped__"):
         return type(value).__qualname__, _describe(value.__wrapped__)
+    if isinstance(value, type) and not value.__module__.startswith("evograph."):
+        methods = [item for item in vars(value).values() if isinstance(item, types.FunctionType)]
+        return value.__qualname__, _describe([method.__code__ for method in methods])
     if hasattr(value, "__qualname__"):
         return value.__qualname__
     attributes = getattr(value, "__dict__", {})
     settings = {key: item for key, item in attributes.items() if isinstance(item, _PLAIN)}
-    return type(value).__qualname__, _describe(settings)
+    return _describe([type(value), settings])

@@ -21,7 +21,7 @@ from evograph.algorithms.snapshot import restore, snapshot_of
 from evograph.algorithms.variation import Tally
 from evograph.foundation.errors import EvographError
 from evograph.genomes.problem import Problem
-from evograph.search.budget import Budget, Stop
+from evograph.search.budget import UNLIMITED, Budget, Stop
 
 if TYPE_CHECKING:
     from deap import base
@@ -63,8 +63,8 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
     budget, pending = parent.budget, [run for run in runs if not run.stop_reason]
     evaluations = budget.evaluations_to_share()
     for place, run in enumerate(pending):
-        share = (evaluations + place) // len(pending)
-        run.budget.quota = run.budget.evaluations + share
+        if evaluations < UNLIMITED:
+            run.budget.quota = run.budget.evaluations + (evaluations + place) // len(pending)
         run.budget.answered |= budget.answered  # or each would overrun its share for a first graph
         run.budget.pause()
     while pending:

@@ -7,7 +7,7 @@ import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import base
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = ["Run"]
 
 _FULL_LOG = 10_000  # generations; from then on the log thins out, so that memory stays bounded
+_MOST_IDLE = 10_000  # generations; a search that scores nothing would never use up its evaluations
 _RESUMABLE = ("generations", "stall", "time", "target", "callback")
 
 
@@ -120,13 +121,11 @@ class Run:
         self.frontier = Frontier(self.problem)
         self.records: list[dict[str, float]] = []
         self.improvements: list[tuple[int, float, float]] = []
-        self.generation, self.stalled, self.stride = -1, 0, 1
+        self.generation, self.stalled, self.idle, self.stride = -1, 0, 0, 1
         self.best_score = math.inf
         self.stop_reason: str | None = None
         self._best: Genome | None = None
-        is_single = isinstance(start, Genome) or hasattr(start, "nodes")
-        self.start: list[Any] = [start] if is_single else list(cast(Iterable[Any], start))
-        self.callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+        self.start, self.callbacks = _starting_graphs(start), _callbacks(callbacks)
         self.redraw: Callable[[], None] = lambda: None
         self._progress = progress
         self._has_foreign_operators = not all(
@@ -255,7 +254,7 @@ class Run:
         """Make one generation, and say whether there was one to make."""
         if self.stop_reason:
             return False
-        best_before = self.best_score
+        best_before, spent_before = self.best_score, self.budget.evaluations
         make = self.algorithm.initialise if self.generation < 0 else self.algorithm.advance
         seed = self.rng.bit_generator.random_raw()
         if self._has_foreign_operators:  # those in DEAP's style draw from the global generators
@@ -266,6 +265,7 @@ class Run:
         self.variation.forget_unevaluated()
         self.generation += self.stride
         self.stalled = 0 if self.best_score < best_before else self.stalled + self.stride
+        self.idle = 0 if self.budget.evaluations > spent_before else self.idle + self.stride
         self.stop_reason = self.stop_reason or self._limit_met()
         if self.budget.interrupted and self.stop_reason != "optimal":
             self.stop_reason = "interrupted"
@@ -311,6 +311,8 @@ class Run:
             return reason
         if stop.generations is not None and self.generation >= stop.generations:
             return "generations"
+        if self.idle >= _MOST_IDLE and stop.limits().keys() <= {"evaluations", "target"}:
+            return "stall"
         return "stall" if stop.stall is not None and self.stalled >= stop.stall else None
 
     def _log(self) -> None:
@@ -327,3 +329,18 @@ class Run:
                 "median": statistics.median(scores or [math.nan]),
             }
         )
+
+
+def _starting_graphs(given: Any) -> list[Any]:
+    if isinstance(given, Genome) or hasattr(given, "nodes"):
+        return [given]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise EvographError(f"start must be a graph or a list of graphs, not {given!r}.")
+    return list(given)
+
+
+def _callbacks(given: Any) -> list[Callable[[Run], object]]:
+    callbacks = list(given) if isinstance(given, Iterable) else [given]
+    if not all(map(callable, callbacks)):
+        raise EvographError(f"callbacks must be functions that take the run, not {given!r}.")
+    return callbacks

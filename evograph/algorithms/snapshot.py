@@ -15,6 +15,7 @@ __all__ = ["restore", "snapshot_of"]
 _ATTRIBUTES = (
     "generation",
     "stalled",
+    "idle",
     "stop_reason",
     "best_score",
     "_best",

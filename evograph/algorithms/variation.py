@@ -42,6 +42,8 @@ def check_offspring(slot: str, operator: Callable[..., Any], offspring: Any) -> 
         raise EvographError(f"{culprit} must return {shape}.")
     if not offspring and slot != "individual":
         raise EvographError(f"{culprit} returned no individuals.")
+    if slot == "mate" and len(offspring) != 2:
+        raise EvographError(f"{culprit} must return two individuals, as DEAP's crossovers do.")
     for child in offspring:
         if fault := child.fault():
             raise EvographError(

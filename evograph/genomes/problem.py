@@ -50,6 +50,10 @@ class Problem:
         workspace: Workspace = self._workspaces[kind]
         return workspace
 
+    def drop_workspaces(self) -> None:
+        """Free their memory now. A toolbox refers to itself, so lingers until it is collected."""
+        self._workspaces.clear()
+
     def with_penalty(self, penalty: float) -> Problem:
         """Give the same problem with another factor on the complexity."""
         return replace(self, score=self.score.repriced(penalty=penalty))

@@ -80,7 +80,7 @@ def dag_problem(
 def undirected_problem(
     data: DataLike,
     *,
-    score: object = "ebic",
+    score: Any = "ebic",
     penalty: float = 1.0,
     family: str | None = None,
     knowledge: Knowledge | None = None,

@@ -68,6 +68,13 @@ def _add_legend(study: Study, figure: Figure) -> float:
     return 0.8 + 0.08 * max(map(len, styles))
 
 
+def _scale_costs(ax: Axes, start: float, end: float, unit: str) -> None:
+    ax.set(xscale="log", xlim=(start, 1.05 * end), xlabel=_UNITS[unit])
+    ax.locator_params(axis="x", subs=(1, 3) if end < 100 * start else (1,))
+    ax.xaxis.set_major_formatter("{x:,.7g}")
+    ax.xaxis.set_minor_formatter("")
+
+
 def _anytime(study: Study, figure: Figure) -> tuple[float, float]:
     problems = dict(iter(study.traces.groupby("problem", sort=False)))
     columns = 2 if len(problems) == 4 else min(len(problems), _MOST_COLUMNS)
@@ -83,8 +90,9 @@ def _anytime(study: Study, figure: Figure) -> tuple[float, float]:
             style = styles[str(variant)]
             ax.fill_between(costs, low, high, step="post", color=style["color"], alpha=0.13, lw=0)
             ax.step(costs, median, where="post", **style)
-        ax.set(xscale="log", xlim=(costs[0], 1.05 * end), xlabel=_UNITS[study.unit])
+        _scale_costs(ax, costs[0], end, study.unit)
         ax.set_yscale("symlog", linthresh=1, linscale=0.6)
+        ax.yaxis.set_major_formatter("{x:,.7g}")
         ax.set_ylim(-0.15, max(1.5 * ax.dataLim.y1, 1))
         ax.set_title(_literal(problem) if len(problems) > 1 else "")
         ax.set_ylabel("" if place % columns else "gap (median and quartiles)")
@@ -105,7 +113,8 @@ def _ecdf(study: Study, figure: Figure, *, within: float = 0.0) -> tuple[float, 
         reached = np.sort(own.dropna())
         shares = np.arange(len(reached) + 1) / len(own)
         ax.step([start, *reached, end], [*shares, shares[-1]], where="post", **style)
-    ax.set(xscale="log", xlim=(start, end), ylim=(-0.02, 1.02), xlabel=_UNITS[study.unit])
+    _scale_costs(ax, start, end, study.unit)
+    ax.set_ylim(-0.02, 1.02)
     ax.set_ylabel(f"share of runs {f'within {within:g} of' if within else 'at'} the best score")
     return 5 + _add_legend(study, figure), 4
 

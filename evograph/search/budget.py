@@ -13,10 +13,11 @@ from numba.core import event
 from evograph.foundation.compiled import COMPILATION
 from evograph.foundation.errors import EvographError, check_count, check_number
 
-__all__ = ["Budget", "Stop"]
+__all__ = ["UNLIMITED", "Budget", "Stop"]
 
 _SLICE_SECONDS = 0.002
-_UNLIMITED = 1 << 62
+UNLIMITED = 1 << 62
+"""The evaluations that are left where nothing limits them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,18 +205,18 @@ class Budget:
         return None
 
     def evaluations_left(self) -> int:
-        """Say how many more graphs may be scored, which is very many if no limit is in force."""
+        """Say how many more graphs may be scored, which is `UNLIMITED` if no limit is in force."""
         if self.quota is not None:
-            left = self.quota - self.evaluations if self.answered else _UNLIMITED
+            left = self.quota - self.evaluations if self.answered else UNLIMITED
         else:
-            left = _UNLIMITED if self.parent is None else self.parent.evaluations_left()
+            left = UNLIMITED if self.parent is None else self.parent.evaluations_left()
         if self.answered and self.stop.evaluations is not None:
             return min(left, self.stop.evaluations - self.evaluations)
         return left
 
     def evaluations_to_share(self) -> int:
         """Give `evaluations_left` as it would be with every limit in force."""
-        left = _UNLIMITED if self.parent is None else self.parent.evaluations_to_share()
+        left = UNLIMITED if self.parent is None else self.parent.evaluations_to_share()
         if self.quota is not None:
             left = self.quota - self.evaluations
         if self.stop.evaluations is not None:

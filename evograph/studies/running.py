@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import product
 from typing import Any, TypeAlias
 
 from deap import base
@@ -79,7 +80,7 @@ def run_study(
     Examples
     --------
     >>> variants = {"default": "memetic", "random": "random"}
-    >>> study = run_study(variants, eg.example(), budget=eg.Stop(evaluations=500), seeds=3)
+    >>> study = eg.run_study(variants, eg.example(), budget=eg.Stop(evaluations=500), seeds=3)
     >>> study.summary()["success"].to_dict()
     {'default': 1.0, 'random': 0.0}
     """
@@ -102,8 +103,7 @@ def run_study(
             "The variants differ in evaluate, so their scores cannot be compared. To compare "
             "scores by their graphs, make a problem for each."
         )
-    # The variants alternate, so that a change in the machine's speed falls on all alike.
-    trials = [replace(cell, key=(*cell.key[:2], seed)) for seed in seed_list for cell in cells]
+    trials = _in_rotation(cells, len(variants), seed_list)
     definition = {} if store is None else _definition(cells, posed, seed_list)
     with nullcontext() if store is None else open_store(store, definition) as kept:
         outcomes = {} if kept is None else kept.outcomes()
@@ -139,7 +139,7 @@ def ablate(
 
     Examples
     --------
-    >>> study = ablate(eg.example(), budget=eg.Stop(evaluations=300), seeds=2)
+    >>> study = eg.ablate(eg.example(), budget=eg.Stop(evaluations=300), seeds=2)
     >>> list(study.summary().index)
     ['full', 'without mate_...', ..., 'population of one', 'random search', 'greedy search']
     """
@@ -156,6 +156,19 @@ def ablate(
         variants["population of one"] = replace(full, settings={**full.settings, "population": 1})
     variants |= {"random search": Variant("random"), "greedy search": Variant("greedy")}
     return run_study(variants, posed, **options)
+
+
+def _in_rotation(cells: list[Trial], n_variants: int, seeds: list[int]) -> list[Trial]:
+    """Order the runs so that the variants alternate, and take turns to go first.
+
+    The first run on a problem is slower, and a machine's speed drifts. Both then fall on all alike.
+    """
+    trials = []
+    for turn, (seed, start) in enumerate(product(seeds, range(0, len(cells), n_variants))):
+        for place in range(n_variants):
+            cell = cells[start + (turn + place) % n_variants]
+            trials.append(replace(cell, key=(*cell.key[:2], seed)))
+    return trials
 
 
 def _problems(given: Mapping[str, ProblemLike] | ProblemLike) -> dict[str, Problem]:

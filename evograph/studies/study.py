@@ -58,7 +58,7 @@ class Study:
     ) -> Study:
         """Lay the outcomes of trials out as tables."""
         named = [(dict(zip(_KEY, key, strict=True)), found) for key, found in outcomes.items()]
-        errors = ERRORS if any(ERRORS[0] in found["row"] for _, found in named) else ()
+        errors = [name for name in ERRORS if any(name in found["row"] for _, found in named)]
         runs = pd.DataFrame(
             [key | found["row"] for key, found in named],
             columns=[*_KEY, "score", "edges", *errors, *_COSTS, "stop_reason", "error"],
@@ -87,8 +87,7 @@ class Study:
 
         Examples
         --------
-        >>> from evograph.studies.running import run_study
-        >>> study = run_study({"a": "memetic"}, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> study = eg.run_study({"a": "memetic"}, eg.example(), budget=eg.Stop(evaluations=500))
         >>> list(study.cost_to_target())
         ['variant', 'problem', 'seed', 'cost']
         """
@@ -114,8 +113,7 @@ class Study:
 
         Examples
         --------
-        >>> from evograph.studies.running import run_study
-        >>> study = run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> study = eg.run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
         >>> study.summary().loc["a", ["runs", "success", "evaluations"]].tolist()
         [10.0, 0.1, 50.0]
         """
@@ -169,8 +167,7 @@ class Study:
         Examples
         --------
         >>> variants = {"default": "memetic", "random": "random"}
-        >>> from evograph.studies.running import run_study
-        >>> study = run_study(variants, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> study = eg.run_study(variants, eg.example(), budget=eg.Stop(evaluations=500))
         >>> study.compare().loc["random", ["higher", "effect", "p_holm"]].round(3).tolist()
         [10.0, 1.0, 0.002]
         """
@@ -219,8 +216,7 @@ class Study:
 
         Examples
         --------
-        >>> from evograph.studies.running import run_study
-        >>> study = run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> study = eg.run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
         >>> study.plot("ecdf", within=10).axes[0].get_xlabel()
         'evaluations'
         """

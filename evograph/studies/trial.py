@@ -9,6 +9,7 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.binding import problem_of, rebound
 from evograph.algorithms.run import Run
 from evograph.graphs.distances import Comparison, compare
+from evograph.graphs.error_rates import ErrorRates, error_rates
 from evograph.graphs.graph import Graph
 from evograph.search.budget import Stop
 
@@ -20,7 +21,9 @@ Key = tuple[str, str, int]
 Outcome = dict[str, Any]
 """Plain data: a run's ``row`` of the table, its ``trace`` and its ``operators``."""
 
-ERRORS = tuple(field.name for field in fields(Comparison) if not field.name.startswith("_"))
+_DISTANCES = [field.name for field in fields(Comparison) if not field.name.startswith("_")]
+ERRORS = (*_DISTANCES, *ErrorRates._fields)
+"""The columns that need a true graph."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +53,7 @@ class Trial:
         while run.step():  # not `finish`, as Ctrl-C should end the study and not just this run
             pass
         used, result = run.budget.account(), run.result()
+        run.problem.drop_workspaces()
         row = {
             "score": result.score,
             "edges": result.graph.n_edges,
@@ -59,6 +63,8 @@ class Trial:
         }
         if self.truth is not None:
             comparison = compare(result.graph, self.truth)
-            row |= {name: getattr(comparison, name) for name in ERRORS}
+            row |= {name: getattr(comparison, name) for name in _DISTANCES}
+            if result.space.directed:
+                row |= error_rates(result.graph, self.truth)._asdict()
         tallies = list(map(asdict, run.variation.tallies))
         return {"row": row, "trace": run.improvements, "operators": tallies}

@@ -54,7 +54,7 @@ class Variant:
 
     Examples
     --------
-    >>> variant = Variant("elitist", settings={"population": 10}, genome="ordering")
+    >>> variant = eg.Variant("elitist", settings={"population": 10}, genome="ordering")
     >>> algorithm, toolbox = variant.build(eg.dag_problem(eg.example()))
     >>> algorithm
     Elitist(population=10, ...)
@@ -88,7 +88,7 @@ class Variant:
 
         Examples
         --------
-        >>> algorithm, toolbox = Variant("greedy").build(eg.dag_problem(eg.example()))
+        >>> algorithm, toolbox = eg.Variant("greedy").build(eg.dag_problem(eg.example()))
         >>> algorithm.run(toolbox).stop_reason
         'finished'
         """
@@ -179,7 +179,7 @@ def leave_one_out(problem: Problem, variant: VariantLike = "memetic") -> dict[st
 
     Examples
     --------
-    >>> list(leave_one_out(eg.dag_problem(eg.example()), "elitist"))
+    >>> list(eg.leave_one_out(eg.dag_problem(eg.example()), "elitist"))
     ['full', 'without mate_parent_sets', ...]
     """
     full = as_variant(variant)
@@ -203,7 +203,7 @@ def grid(
 
     Examples
     --------
-    >>> list(grid("elitist", population=[10, 50], genome=["ordering"]))
+    >>> list(eg.grid("elitist", population=[10, 50], genome=["ordering"]))
     ['population=10, genome=ordering', 'population=50, genome=ordering']
     """
     common, own = as_variant(variant), {field.name for field in dataclasses.fields(Variant)}

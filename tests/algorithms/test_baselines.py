@@ -5,6 +5,8 @@ import pytest
 
 import evograph as eg
 from evograph.algorithms.baselines import Greedy, RandomSearch
+from evograph.algorithms.islands import Islands
+from evograph.graphs.knowledge import Knowledge
 from tests.search_cases import GENOMES, table, toolbox_of
 
 
@@ -50,6 +52,25 @@ def test_greedy_ends_at_a_local_optimum_of_undirected_graphs(decomposable):
     assert legal(result.graph.to_networkx())
     assert result.graph.n_edges > 5
     assert best_neighbour(run.problem, run.best, legal) > result.score - 1e-4
+
+
+@pytest.mark.parametrize("genome", ["ordering", "edge-states"])
+@pytest.mark.parametrize("algorithm", [Greedy(), RandomSearch(5), Islands(Greedy(), 2)])
+def test_baselines_keep_the_knowledge(genome, algorithm):
+    knowledge = Knowledge(
+        required=[("x1", "x2")],
+        required_adjacencies=[("x3", "x4")],
+        tiers=[["x5", "x6"], ["x7", "x8", "x1"]],
+        max_parents=2,
+    )
+    faults = []
+    result = algorithm.run(
+        toolbox_of(genome, knowledge=knowledge),
+        callbacks=lambda run: faults.extend(member.fault() for member in run.population),
+    )
+    assert set(faults) == {None}
+    assert ("x1", "x2") in result.dag.directed
+    assert max(map(len, result.dag.parents().values())) == 2
 
 
 def test_greedy_climbs_the_users_own_evaluate():

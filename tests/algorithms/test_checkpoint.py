@@ -5,7 +5,9 @@ from deap import tools
 
 import evograph as eg
 from evograph.algorithms import checkpoint
+from evograph.algorithms.annealing import Annealing
 from evograph.algorithms.baselines import Greedy
+from evograph.algorithms.semga import Semga
 from tests.search_cases import GENOMES, outcome, python, table, toolbox_of
 
 
@@ -44,6 +46,12 @@ def test_a_resumed_run_ends_as_an_uninterrupted_one(genome, algorithm, path):
 def test_islands_resume_within_a_limit_on_evaluations(path):
     options = {"islands": 2, "stop": eg.Stop(evaluations=600)}
     check_resumes(eg.Elitist(8), lambda: toolbox_of("edge-states"), path, **options)
+
+
+@pytest.mark.parametrize("schedule", [Semga(), Annealing()])
+def test_schedules_resume_between_stages(schedule, path):
+    stop = eg.Stop(evaluations=1500)
+    check_resumes(schedule, lambda: toolbox_of("ordering"), path, stop=stop)
 
 
 def test_operators_in_deaps_style_resume(path):

@@ -56,6 +56,12 @@ def test_islands_end_when_their_algorithm_does():
     assert result.dag == Greedy().run(toolbox_of("edge-states")).dag
 
 
+def test_islands_of_a_schedule_end_with_its_last_stage():
+    result = eg.learn_dag(table(5, 2), algorithm="annealing", islands=2)
+    assert result.stop_reason == "finished"
+    assert result.details["stages"][-1]["phase"] == "final"
+
+
 def test_starting_graphs_are_dealt_out():
     start = [eg.random_dag(14, seed=seed) for seed in range(4)]
     stop = eg.Stop(generations=0)

@@ -59,6 +59,13 @@ def test_workers_and_the_length_of_turns_change_nothing(stop, backend, monkeypat
     assert search(1) == serial
 
 
+@pytest.mark.parametrize("algorithm", ["frontier", "annealing"])
+def test_schedules_give_the_same_result_on_workers(algorithm):
+    options = {"algorithm": algorithm, "stop": eg.Stop(evaluations=1500)}
+    serial, on_workers = (eg.learn_dag(table(), n_jobs=n_jobs, **options) for n_jobs in (1, 2))
+    assert (outcome(serial), serial.details) == (outcome(on_workers), on_workers.details)
+
+
 def test_the_work_is_done_in_other_processes():
     def mutate_and_sign(individual):
         individual.process = os.getpid()

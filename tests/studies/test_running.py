@@ -25,6 +25,7 @@ def test_each_row_is_the_run_that_its_key_names():
     assert (row["score"], row["evaluations"]) == (alone.score, alone.evaluations)
     assert row["shd"] == eg.shd(alone.graph, truth)
     assert row["arrowhead_recall"] == eg.compare(alone.graph, truth).arrowhead_recall
+    assert 0 < row["edge_omission"] == pytest.approx(1 - row["adjacency_recall"])
     assert row["gap"] == alone.score - runs.loc["dag", "score"].min()
     assert runs.loc["undirected", "shd"].isna().all()
     assert runs["error"].isna().all()
@@ -41,6 +42,13 @@ def test_a_budget_in_cpu_seconds_is_used_up():
     runs = run_study(VARIANTS, {"a": table(), "b": eg.example()}, budget=budgets, seeds=1).runs
     assert (runs["stop_reason"] == "time").all()
     assert (runs["cpu_seconds"] >= runs["problem"].map({"a": 0.01, "b": 0.03})).all()
+
+
+def test_the_variants_take_turns_to_go_first(monkeypatch):
+    order, result = [], eg.Run.result
+    monkeypatch.setattr(eg.Run, "result", lambda run: order.append(run.algorithm) or result(run))
+    run_study(VARIANTS, table(), budget=eg.Stop(evaluations=10), seeds=3)
+    assert len(set(order[::3])) == len(set(order[:3])) == 3
 
 
 def test_traces_fall_to_each_runs_score():
