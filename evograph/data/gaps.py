@@ -41,6 +41,7 @@ def close_gaps(
         ways = ["leave out the worst columns with columns=[...]", "fill the cells in first"]
         if rule != "level" and gaps.keys() & columns.factors.keys():
             ways.insert(0, "pass missing='level' to make a gap in a discrete column a level")
+            ways.append("pass missing_values=[] if a cell such as NA is a real level")
         if lost < n:
             ways.insert(0, "pass missing='drop' to use the complete rows all the same")
         raise EvographError(

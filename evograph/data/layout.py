@@ -59,14 +59,19 @@ def find_layout(rows: list[list[str]], header: bool | None) -> Layout:
     top = candidates[0]
     for place, following in pairwise(candidates[:10]):
         body = [rows[later] for later in candidates if later > following]
-        if following > place + 1 and body and not _is_data(rows[following], body, share=0.0):
-            top = following  # what stood above the gap was a heading with several cells
+        if not body or _is_data(rows[following], body, share=0.0):
+            break
+        # Two rows look like names. The second may be units, unless the first is plainly a heading.
+        fuller = sum(map(bool, rows[following])) > sum(map(bool, rows[place]))
+        if following > place + 1 or fuller or _are_few_words(body):
+            top = following
     body = [rows[place] for place in filled if place > top]
     notes = []
     if above := [place for place in filled if place < top]:
         title = next(filter(None, rows[above[0]]))
         notes.append(f"Skipped the text above the table, from {title[:60]!r}.")
-    if header is None and body and _is_data(rows[top], body) and not _counts_off(rows[top]):
+    nameless = body and _is_data(rows[top], body) and not _are_integer_names(rows[top], body)
+    if header is None and nameless:
         header = False
         notes.append("The first row was read as data. Pass header=True if it holds the names.")
     if header is False:
@@ -93,13 +98,19 @@ def _is_data(row: list[str], body: list[list[str]], share: float = 0.99) -> bool
     return sum(alike) > share * len(alike)
 
 
-def _counts_off(row: list[str]) -> bool:
-    """Tell whether cells are evenly rising whole numbers, like an array's columns or years."""
+def _are_few_words(body: list[list[str]]) -> bool:
+    columns = (set(cells) for cells in zip(*body, strict=False))
+    return all(5 * len(cells) <= len(body) and not any(map(is_number, cells)) for cells in columns)
+
+
+def _are_integer_names(row: list[str], body: list[list[str]]) -> bool:
+    """Tell whether whole numbers are names: evenly spaced, like years, or above fractions."""
     cells = list(filter(None, row))
-    if not all(map(str.isdecimal, cells)):
+    if not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
         return False
-    steps = {int(b) - int(a) for a, b in pairwise(cells)}
-    return cells == ["0"] or (len(steps) == 1 and min(steps) > 0)
+    steps = {b - a for a, b in pairwise(sorted(map(int, cells)))}
+    fractions = any(is_number(cell) and not cell.isdecimal() for cell in body[0])
+    return fractions or steps == {1} or (len(steps) == 1 and len(cells) > 2) or cells == ["0"]
 
 
 def to_table(cells: pd.DataFrame, layout: Layout, decimal: str | None) -> Table:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Choices", "prepare_covariance", "prepare_table", "reweight"]
 
+_BLOCK_CELLS = 2**18
+
 
 class Choices(NamedTuple):
     """The options of `Dataset` that apply once the cells are in memory."""
@@ -158,7 +160,10 @@ def _number(
 ) -> list[Hashable]:
     """Store the continuous variables in their numbered order, and give their names in it."""
     order = number_continuous(names, values, correlation)
-    dataset.values, dataset.means, dataset.scales = values[order], means[order], scales[order]
+    width = _BLOCK_CELLS // (len(names) + 1)
+    for start in range(0, values.shape[1], width):  # in blocks, to spare a long table a copy
+        values[:, start : start + width] = values[order, start : start + width]
+    dataset.values, dataset.means, dataset.scales = values, means[order], scales[order]
     dataset.correlation = correlation[order].take(order, axis=1, out=correlation, mode="clip")
     return [names[place] for place in order.tolist()]
 
