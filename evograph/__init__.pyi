@@ -31,6 +31,7 @@ from .genomes.toolbox import toolbox_for as toolbox_for
 from .genomes.toolbox import undirected_problem as undirected_problem
 from .genomes.toolbox import undirected_toolbox as undirected_toolbox
 from .genomes.triangle import Triangle as Triangle
+from .graphs.distances import Comparison as Comparison
 from .graphs.distances import compare as compare
 from .graphs.distances import shd as shd
 from .graphs.error_rates import error_rates as error_rates
@@ -42,6 +43,7 @@ from .graphs.knowledge import Knowledge as Knowledge
 from .graphs.patterns import to_dag as to_dag
 from .graphs.patterns import to_pattern as to_pattern
 from .graphs.space import Space as Space
+from .graphs.stability import Stability as Stability
 from .learn import learn_dag as learn_dag
 from .learn import learn_undirected as learn_undirected
 from .scores.dag.bayesian import BDeu as BDeu
@@ -51,6 +53,7 @@ from .search.budget import Budget as Budget
 from .search.budget import Stop as Stop
 from .studies.running import ablate as ablate
 from .studies.running import run_study as run_study
+from .studies.stability import edge_stability as edge_stability
 from .studies.study import Study as Study
 from .studies.variants import Variant as Variant
 from .studies.variants import grid as grid

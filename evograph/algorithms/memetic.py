@@ -16,7 +16,8 @@ __all__ = ["Memetic"]
 class Memetic(Algorithm):
     """A steady-state genetic algorithm that improves every offspring by local search.
 
-    Each generation makes one child. The population starts with one individual and grows, so
+    Each generation makes and improves one child, then crosses it with the best individual to
+    take over whatever is better in it. The population starts with one individual and grows, so
     the first answer comes after a single descent.
 
     Parameters
@@ -24,7 +25,8 @@ class Memetic(Algorithm):
     population
         The most individuals to keep, all with different scores.
     crossover
-        The chance that a child comes from ``mate`` and not from ``mutate``.
+        The chance that a child comes from ``mate`` and not from ``mutate``. At zero there is no
+        crossing at all.
     immigration
         The chance that a child is a new ``individual`` instead.
 
@@ -34,9 +36,9 @@ class Memetic(Algorithm):
     'stall'
     """
 
-    population: int = 6
-    crossover: float = 0.5
-    immigration: float = 0.1
+    population: int = 5
+    crossover: float = 0.2
+    immigration: float = 0.2
 
     improves = True
 
@@ -46,8 +48,11 @@ class Memetic(Algorithm):
         check_number("immigration", self.immigration, 0, 1)
 
     def default_stop(self, problem: Problem) -> Stop:
-        """Stop on a stall."""
-        return Stop(stall=30)
+        """Stop on a stall, which may be shorter where each generation does more."""
+        size = max(len(problem.space), 1)
+        if not problem.space.directed:
+            return Stop(stall=30)
+        return Stop(stall=min(max(900 // size, 15), 36), generations=max(50_000 // size, 10))
 
     def initialise(self, run: Run) -> list[Genome]:
         """Improve the starting graphs, or else one new individual."""

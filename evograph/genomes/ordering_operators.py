@@ -8,7 +8,7 @@ import math
 import numpy as np
 from deap import base
 
-from evograph.foundation.arrays import Bools, Ints
+from evograph.foundation.arrays import Bools, Ints, Masks
 from evograph.foundation.errors import EvographError
 from evograph.foundation.masks import pack
 from evograph.foundation.randomness import Rng, generator_from, stream_from
@@ -19,6 +19,7 @@ from evograph.genomes.problem import Problem
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.descent import OrderSearch
+from evograph.search.orders import scramble_regions
 from evograph.search.recombination import take_better_groups
 
 __all__ = [
@@ -32,11 +33,15 @@ __all__ = [
     "mate_skeleton_uniform",
     "mutate_flip",
     "mutate_insert",
+    "mutate_regions",
     "mutate_shake",
     "mutate_swap",
     "promising_ordering",
     "random_ordering",
 ]
+
+_REGION = 8  # nodes
+_FEW_NODES = 24  # with fewer, a call would cost more than its kicks
 
 
 def additive_score(problem: Problem) -> DagScore:
@@ -170,12 +175,25 @@ def mutate_flip(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...
     return _repaired(individual)
 
 
+def _without_turned_edges(individual: Ordering, before: Masks) -> tuple[Ordering, ...]:
+    individual.assign(before & individual.masks(), individual.order)
+    return _repaired(individual)
+
+
 def mutate_shake(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
     """Make about log p swaps, and drop the edges that they turn round, for ``improve`` to redo."""
     before = individual.masks()
     mutate_swap(individual, swaps=round(math.log(len(individual) + 1)), rng=rng)
-    individual.assign(before & individual.masks(), individual.order)
-    return _repaired(individual)
+    return _without_turned_edges(individual, before)
+
+
+def mutate_regions(
+    individual: Ordering, *, share: float = 0.5, rng: Rng = None
+) -> tuple[Ordering, ...]:
+    """Shuffle small connected regions, about ``share`` of the nodes, and drop the turned edges."""
+    before, regions = individual.masks(), math.ceil(share * len(individual) / _REGION)
+    scramble_regions(individual.order, individual.skeleton, regions, 2 * _REGION, stream_from(rng))
+    return _without_turned_edges(individual, before)
 
 
 def improve_by_reinsertion(
@@ -212,7 +230,7 @@ def improve_by_reinsertion(
     order = problem.workspace(OrderSearch).improve(
         ordering.order,
         masks,
-        kicks=math.ceil(kicks * len(masks)),
+        kicks=math.ceil(kicks * max(len(masks), _FEW_NODES) * (len(masks) > 1)),
         stream=stream_from(rng),
         budget=budget,
     )
@@ -228,7 +246,7 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Ordering], *, impr
     if improve:
         toolbox.register("individual", promising_ordering, problem=problem, kind=kind)
         toolbox.register("mate", mate_best_parents, problem=problem)
-        toolbox.register("mutate", mutate_shake)
+        toolbox.register("mutate", OneOf(mutate_shake, mutate_regions))
         toolbox.register("improve", improve_by_reinsertion, problem=problem)
     else:
         toolbox.register("individual", random_ordering, problem=problem, kind=kind)

@@ -5,8 +5,9 @@ import numpy as np
 from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.compiled import kernel, lean_kernel
+from evograph.foundation.randomness import Stream, draw_below
 
-__all__ = ["mirror", "orient", "sort_topologically"]
+__all__ = ["mirror", "orient", "scramble_regions", "sort_topologically"]
 
 
 @kernel
@@ -32,6 +33,28 @@ def mirror(parents: Masks, skeleton: Masks) -> None:
             while rest:
                 bits.add(skeleton[64 * word + bits.lowest_bit(rest)], node)
                 rest &= rest - 1
+
+
+@kernel
+def scramble_regions(
+    order: Ints, skeleton: Masks, regions: int, steps: int, stream: Stream
+) -> None:
+    """Shuffle among their own places the nodes that a random walk meets, once for each region."""
+    size = len(order)
+    places, neighbours = np.empty(size, np.int64), np.empty(size, np.int64)
+    for place in range(size):
+        places[order[place]] = place
+    met = np.empty(steps + 1, np.int64)
+    for _ in range(regions):
+        met[0] = draw_below(stream, size)
+        for step in range(1, steps + 1):
+            degree = bits.list_members(skeleton[met[step - 1]], neighbours)
+            met[step] = neighbours[draw_below(stream, degree)] if degree else met[step - 1]
+        for step in range(1, steps + 1):
+            a, b = met[step], met[draw_below(stream, step + 1)]
+            places[a], places[b] = places[b], places[a]
+    for node in range(size):
+        order[places[node]] = node
 
 
 @kernel
