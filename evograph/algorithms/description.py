@@ -142,9 +142,9 @@ def settings_of(search: Search) -> dict[str, Any]:
     """List a search's options as plain data. Objects stand as the Python that makes them."""
     problem, score, dataset = search.problem, search.problem.score, search.problem.dataset
     option = search.score_option
-    data = repr(dataset.source) if getattr(dataset, "source", None) else "data"
-    if options := getattr(dataset, "options", None):
-        data = f"eg.Dataset({data}, {_keywords(options)})"
+    data = "data" if dataset.source is None else repr(dataset.source)
+    if dataset.options:
+        data = f"eg.Dataset({data}, {_keywords(dataset.options)})"
     optional = {
         "score_object": not isinstance(option, str)
         and (f"eg.{option!r}" if option else "own_score"),

@@ -91,7 +91,7 @@ def _undirected(problem: Problem, masks: Masks, count: int) -> Iterator[Masks]:
     if (forecaster := problem.workspace(FlipSearch).forecaster) is not None:
         costs = -forecaster.gains(masks)
     else:
-        costs, count = -1.0 * unpack(masks), _MOST_UNRANKED
+        costs, count = np.where(unpack(masks), -1.0, 0.0), _MOST_UNRANKED
     for a, b in _ranked(costs, np.triu(unpack(space.allowed & ~space.required))):
         if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
             yield toggled(masks, [(a, b), (b, a)])

@@ -177,6 +177,12 @@ class Graph:
         arcs = [(a, b) for a, b, kind in edges if kind != "undirected"]
         return cls(graph.nodes, arcs, links, kind="pattern" if links else "dag")
 
+    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Save the graph for another program, as `eg.write_graph` does."""
+        from evograph.graphs.formats import write_graph  # which imports this module
+
+        write_graph(self, path, format)
+
     def draw(self, path: str | os.PathLike[str]) -> None:
         """Draw the graph as SVG, PNG or PDF, as the path ends. This needs the ``plot`` extra."""
         from evograph.report.drawing import draw

@@ -14,18 +14,18 @@ from typing import TYPE_CHECKING, Any
 
 from evograph.foundation.errors import EvographError, import_extra
 from evograph.foundation.writing import write_atomically
-from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.graph import Edge, Graph, as_graph
 from evograph.graphs.patterns import to_dag
 
 if TYPE_CHECKING:
     from evograph.algorithms.result import Result
 
-__all__ = ["PICTURES", "draw", "fits", "inline_svg", "legend", "printable"]
+__all__ = ["PICTURES", "check_drawable", "draw", "fits", "inline_svg", "legend", "printable"]
 
 PICTURES = (".svg", ".png", ".pdf")
 
 _MOST_NODES, _MOST_EDGES = 1000, 2500
-_MOST_LAYERED, _MOST_CURVED, _MOST_LABELLED = 400, 120, 30  # edges
+_MOST_LAYERED, _MOST_CURVED, _MOST_LABELLED = 400, 250, 30  # edges
 _POSITIVE, _NEGATIVE, _UNSIGNED = "#1f6fb2", "#c8501e", "#4a5560"
 _FONT = "Helvetica,Arial,sans-serif"
 _NODE_STYLES: dict[str, dict[str, object]] = {
@@ -44,6 +44,16 @@ def printable(name: Hashable) -> str:
 def fits(graph: Graph) -> bool:
     """Tell whether a graph is small enough to be laid out."""
     return len(graph.nodes) <= _MOST_NODES and graph.n_edges <= _MOST_EDGES
+
+
+def check_drawable(graph: Graph) -> None:
+    """Refuse a graph that is too large, and any graph without the ``plot`` extra."""
+    import_extra("pygraphviz", "plot")
+    if not fits(graph):
+        raise EvographError(
+            f"A drawing holds at most {_MOST_NODES:,} nodes and {_MOST_EDGES:,} edges. "
+            "Write the graph as GML or DOT for a tool that explores large networks."
+        )
 
 
 def draw(subject: Graph | Result, path: str | os.PathLike[str]) -> None:
@@ -83,13 +93,9 @@ def legend(result: Result) -> list[str]:
 
 
 def _render(subject: Graph | Result, picture: str, caption: list[str]) -> bytes:
-    pygraphviz = import_extra("pygraphviz", "plot")
-    graph = subject if isinstance(subject, Graph) else subject.graph
-    if not fits(graph):
-        raise EvographError(
-            f"A drawing holds at most {_MOST_NODES:,} nodes and {_MOST_EDGES:,} edges. "
-            "Write the graph as GML or DOT for a tool that explores large networks."
-        )
+    check_drawable(graph := as_graph(subject))
+    import pygraphviz
+
     program, layout = _layout(graph)
     if caption:
         layout |= {"label": "\n".join(["", *caption]), "fontsize": 9, "fontcolor": "#59636e"}
@@ -104,13 +110,14 @@ def _layout(graph: Graph) -> tuple[str, dict[str, object]]:
     """Choose layers where edges have a direction, and springs otherwise or for many edges."""
     if graph.kind != "undirected" and graph.n_edges <= _MOST_LAYERED:
         # Names are wider than tall, so many of them fit better in columns than in rows.
-        if len(graph.nodes) > 40:
-            return "dot", {"rankdir": "LR", "nodesep": 0.08, "ranksep": 0.6}
+        if len(graph.nodes) > 20:
+            return "dot", {"rankdir": "LR", "nodesep": 0.14, "ranksep": 0.7}
         return "dot", {"nodesep": 0.25, "ranksep": 0.35 + graph.n_edges / 400}
     curved = graph.n_edges <= _MOST_CURVED
     return "neato", {
         "overlap": "vpsc" if len(graph.nodes) <= 200 else "true",
         "sep": "+14",
+        "maxiter": 200 if curved else 40,
         "splines": str(curved).lower(),
         "outputorder": "edgesfirst",
     }
@@ -135,10 +142,12 @@ def _dot(subject: Graph | Result, graph: Graph, layout: dict[str, object]) -> st
     key = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
     box = {"shape": "box", "style": "rounded,filled", "fillcolor": "#eef3f8", "color": "#8795a3"}
     box |= {"height": "0.34", "width": "0.5", "margin": "0.1,0.04"}
+    length = min(1.2 + graph.n_edges / 80, 2.0)  # inches; more edges need room to pass the nodes
+    line = {"color": _UNSIGNED, "len": length}
     lines = [
         f"graph {_attributes(layout | {'fontname': _FONT, 'pad': 0.15})}",
         f"node {_attributes({**box, 'fontname': _FONT, 'fontsize': 12})}",
-        f"edge {_attributes({'fontname': _FONT, 'fontsize': 9, 'color': _UNSIGNED, 'len': 1.4})}",
+        f"edge {_attributes({**line, 'fontname': _FONT, 'fontsize': 9})}",
     ]
     for node, name in key.items():
         label = textwrap.fill(printable(node), 24, max_lines=4, placeholder="…")

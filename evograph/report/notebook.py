@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from evograph.graphs.graph import Graph
+from evograph.graphs.graph import Graph, as_graph
 from evograph.report.drawing import inline_svg, legend
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _MOST_INLINE = 250  # nodes or edges; more would keep a cell waiting
 
 def inline_drawing(subject: Graph | Result) -> str | None:
     """Give SVG that shrinks to the cell's width, or None if there is to be no drawing."""
-    graph = subject if isinstance(subject, Graph) else subject.graph
+    graph = as_graph(subject)
     if not find_spec("pygraphviz") or max(len(graph.nodes), graph.n_edges) > _MOST_INLINE:
         return None
     return inline_svg(subject).replace("<svg", '<svg style="max-width:100%;height:auto"', 1)

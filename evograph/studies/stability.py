@@ -1,0 +1,167 @@
+"""Edge stability: the same search again on resamples of the observations."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from itertools import compress
+from typing import cast
+
+import numpy as np
+
+from evograph.algorithms.binding import rebound
+from evograph.algorithms.parallel import check_n_jobs, perform_all
+from evograph.algorithms.result import Result
+from evograph.algorithms.run import Run
+from evograph.algorithms.search_record import Search
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Bools, Ints
+from evograph.foundation.errors import EvographError, check_choice, check_count
+from evograph.foundation.masks import pack
+from evograph.genomes.toolbox import dag_problem, undirected_problem
+from evograph.graphs.graph import Graph, Kind
+from evograph.graphs.stability import Stability
+from evograph.search.budget import Stop
+
+__all__ = ["METHODS", "check_resampling", "edge_stability"]
+
+METHODS = ("subsample", "bootstrap")
+
+_MOST_FOR_EXACT_HALF = 10**9  # NumPy's hypergeometric sampler takes no more observations
+
+
+def edge_stability(
+    result: Result,
+    resamples: int = 100,
+    *,
+    method: str = "subsample",
+    stop: Stop | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    progress: bool | None = None,
+) -> Stability:
+    """Repeat a result's search on resamples of its observations, and count the edges.
+
+    Each search starts afresh, with the result's score, knowledge, algorithm and operators. The
+    result keeps the answer as ``stability``, and shows it in its edges, drawings and report.
+
+    Parameters
+    ----------
+    result
+        A result that still has its data.
+    resamples
+        The number of searches.
+    method
+        ``"subsample"`` draws half of the observations without replacement. ``"bootstrap"`` draws
+        as many as there are, with replacement, and rates false edges higher.
+    stop
+        The limits of each search. By default they are the algorithm's own, not the result's.
+    seed
+        The same seed gives the same answer, for any ``n_jobs``.
+    n_jobs
+        The number of joblib workers, or -1 for one a core.
+    progress
+        Whether to draw a progress bar. By default a terminal gets one.
+
+    Returns
+    -------
+    Stability
+        With the table ``edges`` and the method ``consensus()``.
+
+    Raises
+    ------
+    EvographError
+        For a covariance matrix, a loaded result or the user's own score, which have no
+        observations to resample.
+
+    Examples
+    --------
+    >>> result = eg.learn_dag(eg.example())
+    >>> edge_stability(result, 20).consensus() == result.graph
+    True
+    >>> float(result.edges["adjacency"].min())
+    1.0
+    """
+    from tqdm import tqdm
+
+    search = result.search
+    check_resampling(search.problem.dataset, resamples, method)
+    check_count("seed", seed)
+    check_n_jobs(n_jobs)
+    if search.score_option is None:
+        raise EvographError("Your own score holds its own data, so it cannot be resampled.")
+    seeds = np.random.SeedSequence(seed).spawn(resamples)
+    tasks = (partial(_search_resample, search, method, stop, each) for each in seeds)
+    graphs = perform_all(tasks, n_jobs)
+    shown = sys.stderr is not None and sys.stderr.isatty() if progress is None else progress
+    with tqdm(graphs, "resampling", resamples, leave=False, disable=not shown) as bar:
+        result.stability = Stability.of(bar, method)
+    return result.stability
+
+
+def check_resampling(dataset: Dataset, resamples: int, method: str) -> None:
+    """Refuse what `edge_stability` would, for those who want to know before they search."""
+    check_count("The number of resamples", resamples, 1)
+    check_choice("method of resampling", method, METHODS)
+    if not dataset.has_rows:
+        raise EvographError("Edge stability needs rows to resample, not a covariance matrix.")
+    if dataset.n < 8:
+        raise EvographError(f"Edge stability needs at least 8 observations, not {dataset.n}.")
+
+
+def _draw_weights(dataset: Dataset, method: str, rng: np.random.Generator) -> Ints:
+    """Draw observations, of which a frequency table's row holds many, and count them by row."""
+    if method == "bootstrap":
+        return rng.multinomial(dataset.n, dataset.weights / dataset.n)
+    counts = dataset.weights.astype(np.int64)
+    if dataset.n >= _MOST_FOR_EXACT_HALF:
+        return rng.binomial(counts, 0.5)
+    return rng.multivariate_hypergeometric(counts, dataset.n // 2)
+
+
+def _resample(dataset: Dataset, method: str, rng: np.random.Generator) -> tuple[Dataset, Bools]:
+    """Draw a data set with the same variables, and tell which of them still vary.
+
+    Scores expect every level to be observed and every variable to vary. So lost levels go, and a
+    constant gives way to a stand-in, which the caller must keep unconnected.
+    """
+    resample = dataset.resampled(_draw_weights(dataset, method, rng))
+    n_rows, levels = len(resample.weights), list(resample.levels)
+    varying = np.concatenate([np.ones(len(levels), np.bool_), resample.values.any(axis=1)])
+    for node, codes in enumerate(resample.codes):
+        seen = np.bincount(codes, minlength=len(levels[node])) > 0
+        if seen.sum() == 1:
+            codes[:], levels[node], varying[node] = np.arange(n_rows) % 2, (0, 1), False
+        elif not seen.all():
+            codes[:], levels[node] = (seen.cumsum() - 1)[codes], tuple(compress(levels[node], seen))
+    resample.levels = tuple(levels)
+    if (constant := ~varying[len(levels) :]).any():
+        resample.values[constant] = rng.standard_normal((constant.sum(), n_rows))
+        resample = resample.resampled(resample.weights)
+    return resample, varying
+
+
+def _search_resample(
+    search: Search, method: str, stop: Stop | None, seed: np.random.SeedSequence
+) -> Graph:
+    rng, score, space = np.random.default_rng(seed), search.problem.score, search.problem.space
+    resample, varying = _resample(score.dataset, method, rng)
+    if not varying.any():  # as when all of its observations come from one row
+        kind = "undirected" if not space.directed else "pattern" if score.equivalent else "dag"
+        return Graph(space.columns, kind=cast(Kind, kind))
+    pose = partial(undirected_problem, decomposable=space.decomposable)
+    problem = (dag_problem if space.directed else pose)(
+        resample,
+        score=search.score_option,
+        penalty=score.penalty,
+        family=score.family,
+        knowledge=search.problem.knowledge,
+    )
+    if not varying.all():
+        problem = problem.confined(pack(np.outer(varying, varying)))
+    toolbox = rebound(search.toolbox, problem)
+    run = Run(search.algorithm, toolbox, seed=int(rng.integers(1 << 62)), stop=stop)
+    # Unlike `finish`, stepping lets Ctrl-C through, so no cut-off search is ever counted.
+    while run.step():
+        pass
+    return run.result().graph
