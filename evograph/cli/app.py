@@ -1,48 +1,189 @@
 """The commands, and how their faults reach the terminal."""
 
+import io
+import os
+import shlex
 import sys
 from collections.abc import Sequence
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
-import evograph as eg
+import evograph
+from evograph.cli.options import Limits, Output, Search, Table, Trust
+from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
 
 __all__ = ["main"]
 
+_FAULT, _USAGE, _INTERRUPTED, _CLOSED_PIPE = 1, 2, 130, 141
+_SEARCH, _LIMITS, _TABLE, _TRUST, _OUTPUT = Search(), Limits(), Table(), Trust(), Output()
+_COMMAND_LINE: ContextVar[str] = ContextVar("command line")
+
 app = App(
     name="evograph",
-    help=eg.__doc__,
+    help=evograph.__doc__,
     help_format="plaintext",
+    help_epilogue="Try it on made-up data: evograph dag --example",
     default_parameter=Parameter(negative=()),
-    result_action="return_value",
+    result_action="return_int_as_exit_code_else_zero",
+    suppress_keyboard_interrupt=False,
 )
 
 
-@app.command
+@app.command(sort_key=1)
 def dag(
     file: Path | None = None,
     /,
     *,
     example: bool = False,
-    score: str = "ebic",
-    penalty: float = 1.0,
-    time_limit: float | None = None,
-    seed: int = 0,
+    max_parents: int | None = None,
+    search: Search = _SEARCH,
+    limits: Limits = _LIMITS,
+    table: Table = _TABLE,
+    trust: Trust = _TRUST,
+    output: Output = _OUTPUT,
+) -> int:
+    """Search for the causal graph behind a table.
+
+    Parameters
+    ----------
+    file
+        A table: CSV or other delimited text, Excel, Parquet, or Tetrad's data or covariances.
+    example
+        Use a small made-up table in place of a file.
+    max_parents
+        The most parents that a variable may have.
+    """
+    from evograph.cli.searching import Job
+
+    job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
+    return _INTERRUPTED * job.run(directed=True, max_parents=max_parents)
+
+
+@app.command(sort_key=2)
+def undirected(
+    file: Path | None = None,
+    /,
+    *,
+    example: bool = False,
+    decomposable: bool = False,
+    search: Search = _SEARCH,
+    limits: Limits = _LIMITS,
+    table: Table = _TABLE,
+    trust: Trust = _TRUST,
+    output: Output = _OUTPUT,
+) -> int:
+    """Search for the undirected graphical model of a table.
+
+    Parameters
+    ----------
+    file
+        A table: CSV or other delimited text, Excel, Parquet, or Tetrad's data or covariances.
+    example
+        Use a small made-up table in place of a file.
+    decomposable
+        Search decomposable models alone.
+    """
+    from evograph.cli.searching import Job
+
+    job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
+    return _INTERRUPTED * job.run(directed=False, decomposable=decomposable)
+
+
+@app.command(sort_key=3)
+def fit(file: Path, graph: str, /, *, family: str | None = None, table: Table = _TABLE) -> None:
+    """Fit a given graph to a table by maximum likelihood.
+
+    Parameters
+    ----------
+    file
+        A table.
+    graph
+        A graph file, a saved result, or a clique formula such as "smoke:phys + family".
+    family
+        As for dag or undirected. By default the columns' types decide.
+    """
+    from evograph.cli.inputs import graph_or_formula, read_table
+
+    dataset = read_table(file, table)
+    print(evograph.fit(dataset, graph_or_formula(graph, dataset.columns), family).summary())
+
+
+@app.command(sort_key=4)
+def compare(
+    estimate: Path,
+    truth: Path,
+    /,
+    *,
+    patterns: Annotated[bool | None, Parameter(negative="--no-patterns")] = None,
 ) -> None:
-    """Search for the causal graph behind a table."""
-    if example == (file is not None):
-        raise EvographError("Give either a file or --example.")
-    data = file or eg.example()
-    print(eg.learn_dag(data, score=score, penalty=penalty, time_limit=time_limit, seed=seed))
+    """Give the distances between two graphs, and the edges on which they differ.
+
+    Parameters
+    ----------
+    estimate
+        A graph file or a saved result.
+    truth
+        Another, to measure the first against.
+    patterns
+        Whether to replace a DAG by its pattern. By default, if the other graph is a pattern.
+    """
+    from evograph.cli.inputs import load_graph
+
+    print(evograph.compare(load_graph(estimate), load_graph(truth), patterns=patterns))
+
+
+@app.command(sort_key=5)
+def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
+    """Print, draw or convert a saved result.
+
+    Parameters
+    ----------
+    file
+        What --save wrote.
+    """
+    from evograph.cli.outputs import check_contents, check_paths, deliver
+
+    check_paths(output, inputs=[file])
+    result = evograph.Result.load(file)
+    check_contents(
+        output,
+        result.space.columns,
+        directed=result.space.directed,
+        resampled=result.stability is not None,
+    )
+    deliver(result, output)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and give its exit status."""
+    """Run a command and give its exit status. A fault that the user can mend takes one line."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    _COMMAND_LINE.set(shlex.join(["evograph", *tokens]))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every letter
     try:
-        app(arguments, print_error=False, exit_on_error=False)
-    except (CycloptsError, EvographError) as error:
-        print("evograph:", error, file=sys.stderr)
-        return 1
-    return 0
+        status: int = app(tokens, print_error=False, exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(str(error), _USAGE)
+    except EvographError as error:
+        return _fail(with_flags(str(error)), _FAULT)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", _INTERRUPTED)
+    except MemoryError:
+        return _fail("Out of memory. Try fewer rows or columns.", _FAULT)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
+    except OSError as error:
+        return _fail(str(error), _FAULT)
+    return status
+
+
+def _fail(message: str, status: int) -> int:
+    print("evograph:", *message.splitlines(), file=sys.stderr)
+    return status
