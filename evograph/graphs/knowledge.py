@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from numbers import Integral
 from typing import Any, Self
@@ -16,7 +15,7 @@ import numpy as np
 
 from evograph.foundation.errors import EvographError, check_choice, check_count, quote, suggest
 from evograph.foundation.masks import pack, unpack
-from evograph.graphs.graph import Edge
+from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.knowledge_files import read_tetrad_knowledge
 from evograph.graphs.space import Space
 
@@ -164,7 +163,11 @@ class Knowledge:
             nodes = [index[name] for name in tier if name in index]
             allowed[np.ix_(earlier + nodes if rank in known.forbid_within else earlier, nodes)] = 0
             earlier += nodes
-        arrows = set(known.required) if space.directed else set()
+        arrows = dict.fromkeys(known.required if space.directed else ())
+        try:
+            Graph(directed=arrows)
+        except EvographError as cycle:
+            raise EvographError(f"The required edges cannot all hold. {cycle}") from None
         for a, b in known.required + known.required_adjacencies:
             if aside := [name for name in (a, b) if name not in index]:
                 raise EvographError(
@@ -241,11 +244,6 @@ class Knowledge:
             if (forwards := obstacle(a, b)) and (backwards := obstacle(b, a)):
                 reasons = " and ".join(dict.fromkeys([forwards, backwards]))
                 raise EvographError(f"An edge between {a!r} and {b!r} is required, but {reasons}.")
-        try:
-            TopologicalSorter(parents).prepare()
-        except CycleError as error:
-            cycle = " -> ".join(map(str, error.args[1]))
-            raise EvographError(f"The required edges form a cycle: {cycle}.") from None
         for child, sources in parents.items():
             if self.max_parents is not None and len(sources) > self.max_parents:
                 raise EvographError(

@@ -58,7 +58,7 @@ def time_files(n_rows: int, rng: np.random.Generator) -> None:
         for name, frame in long_tables(n_rows, rng):
             csv.write_csv(pa.Table.from_pandas(frame), file, csv.WriteOptions(quoting_style="none"))
             ours, theirs = (
-                cpu_seconds(partial(read, file), 1) for read in (eg.Dataset, pd.read_csv)
+                cpu_seconds(partial(read, file), 3) for read in (eg.Dataset, pd.read_csv)
             )
             print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} | 2 |")
 

@@ -140,6 +140,7 @@ def test_other_programs_files(tmp_path, name, text):
         ("g.txt", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a o-> b\n", "a o-> b"),
         ("g.csv", "a,b\nb,c\nc,a\n", "cycle"),
         ("g.csv", "", "empty"),
+        ("g.csv", "a,b,c\n0\n1,0\n1,1,0\n", "not a source"),
         ("g.csv", ",a,b\na,0,-1\nb,1,0\n", "differ"),
         ("g.dot", "digraph { a -> ", "the end"),
         ("g.gml", "graph [", "not valid GML"),

@@ -124,3 +124,9 @@ def test_tetrads_own_files():
     assert read["air"].forbid_within == (0,)
     assert read["aba"].forbidden[0] == ("Diam", "Sex")
     assert read["win"].required[-1] == ("total_sulfur_dioxide", "quality")
+
+
+def test_an_undirected_graph_may_be_required_to_have_a_cycle():
+    ring = Knowledge(required=[("a", "b"), ("b", "c"), ("c", "a")])
+    space = ring.constrain(Space.unconstrained(NAMES, directed=False))
+    assert space.decode(space.required).n_edges == 3

@@ -111,7 +111,8 @@ def _as_matrix(rows: list[list[str]]) -> tuple[list[str], dict[str, list[str]]] 
     size = len(rows[-1]) if rows else 0
     if len(rows) > size and set(rows[-size - 1]).isdisjoint(_ENDS.keys() | {""}):
         header, body = rows[-size - 1], rows[-size:]
-        if len(header) == size and all(not math.isnan(_weight(cell)) for r in body for cell in r):
+        square = all(len(row) == size for row in (header, *body))
+        if square and all(not math.isnan(_weight(cell)) for r in body for cell in r):
             names = dict.fromkeys(header)  # rows without labels follow the columns
             if len(names) == size > 2 and not all(cell in names for cell in body[0]):
                 return header, dict(zip(header, body, strict=True))
