@@ -8,14 +8,16 @@ from itertools import chain, pairwise
 from evograph.algorithms.frontier import Model
 from evograph.algorithms.run import Run
 from evograph.algorithms.schedule import Schedule, checked_factors
-from evograph.foundation.errors import EvographError, check_count
+from evograph.foundation.errors import EvographError, check_count, check_number
 from evograph.foundation.masks import symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 
 __all__ = ["Annealing"]
 
-_INITIAL_WEIGHT = 4  # the first stage's share of a limit, against 1 for each later one
+_OPENING = 2  # the shares of a limit for seeding and for the first stage; later stages get 1 each
+# Dense models are slow to settle and are only a means, while a confined space is cheap to search.
+_INITIAL_PATIENCE, _CONFINED_PATIENCE = 0.35, 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,10 @@ class Annealing(Schedule):
         Rising factors on the problem's penalty, of at most 1.
     searches
         How many populations go through the first two phases.
+    seeding
+        Each population is seeded by a search of its own at this factor on the penalty, which
+        counts towards the first stage. With None they start from new individuals. The frontier
+        then has only the sparse models met in passing, and confinement loses more good edges.
     search
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
@@ -51,10 +57,13 @@ class Annealing(Schedule):
 
     penalties: Sequence[float] = (1 / 3, 1 / 2, 2 / 3, 5 / 6)
     searches: int = 3
+    seeding: float | None = 1.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("searches", self.searches, 1)
+        if self.seeding is not None:
+            check_number("seeding", self.seeding)
         object.__setattr__(self, "penalties", checked_factors(self.penalties, 1))
         if any(later < earlier for earlier, later in pairwise(self.penalties)):
             raise EvographError(f"Annealing needs rising penalties, not {self.penalties}.")
@@ -73,35 +82,43 @@ class Annealing(Schedule):
 
     def _begin(self, run: Run) -> None:
         run.state["allowed"] = run.problem.space.allowed
-        run.state["populations"] = [[] for _ in range(self.searches)]
+        run.state["populations"] = [list(map(run.admit, run.start))] * self.searches
+        later, pilots = len(self.penalties), []
+        if self.seeding is not None:
+            problem = run.problem.with_penalty(self.seeding * run.problem.score.penalty)
+            pilots = self._go_on(run, problem, _OPENING / (2 * _OPENING + later))
         problem = run.problem.with_penalty(self._penalty(run, 0))
-        share = _INITIAL_WEIGHT / (_INITIAL_WEIGHT + len(self.penalties))
-        self._stage(run, "initial", problem, [run.start] * self.searches, share)
+        subruns = self._go_on(run, problem, _OPENING / (_OPENING + later), _INITIAL_PATIENCE)
+        self.record(run, "initial", pilots + subruns)
 
     def _iterate(self, run: Run, stage: int) -> None:
         problem = self._confined(run, self._contenders(run, stage - 1))
         problem = problem.with_penalty(self._penalty(run, stage))
-        starts = [_carried(run, members, problem) for members in run.state["populations"]]
-        self._stage(run, "iteration", problem, starts, 1 / (len(self.penalties) - stage + 1))
+        populations = run.state["populations"]
+        run.state["populations"] = [_carried(run, members, problem) for members in populations]
+        share = 1 / (len(self.penalties) - stage + 1)
+        self.record(run, "iteration", self._go_on(run, problem, share, _CONFINED_PATIENCE))
 
     def _narrow_down(self, run: Run) -> bool:
         """Run a round of the final phase, and say whether it was the last."""
         contenders = self._contenders(run, -1)
         problem = self._confined(run, contenders)
         members = [run.encode(run.frontier.masks(model)) for model in contenders]
-        start = _carried(run, [*members, *chain(*run.state["populations"])], problem)
-        self._stage(run, "final", problem, [start], 1 / max(len(contenders), 1))
+        members += chain(*run.state["populations"])
+        run.state["populations"] = [_carried(run, members, problem)]
+        share = 1 / max(len(contenders), 1)
+        self.record(run, "final", self._go_on(run, problem, share, _CONFINED_PATIENCE))
         remaining = self._contenders(run, -1)
         if len(remaining) > 1:
             run.state["dropped"] = remaining[-1].complexity
         return len(remaining) <= 1
 
-    def _stage(
-        self, run: Run, phase: str, problem: Problem, starts: list[list[Genome]], share: float
-    ) -> None:
-        if subruns := self.run_searches(run, [(problem, start) for start in starts], share):
+    def _go_on(self, run: Run, problem: Problem, share: float, patience: float = 1.0) -> list[Run]:
+        """Evolve each population on a problem."""
+        searches = [(problem, members) for members in run.state["populations"]]
+        if subruns := self.run_searches(run, searches, share, patience):
             run.state["populations"] = [subrun.population for subrun in subruns]
-        self.record(run, phase, subruns)
+        return subruns
 
     def _penalty(self, run: Run, stage: int) -> float:
         return self.penalties[stage] * run.problem.score.penalty

@@ -75,7 +75,7 @@ class Frontier:
         """What two frontiers must share for their fits and complexities to be comparable."""
         score = self._score
         return {
-            "data": getattr(score.dataset, "fingerprint", None),
+            "data": score.dataset.fingerprint,
             "kind of graph": "directed" if self.space.directed else "undirected",
             "family": score.family,
             "score": score.name,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evograph.algorithms.algorithm import Algorithm
@@ -56,12 +56,21 @@ class Schedule(Algorithm):
         run.details["stages"] = []
         return self.advance(run)
 
-    def run_searches(self, run: Run, searches: Sequence[Search], share: float) -> list[Run]:
-        """Run searches on a share of the limits that remain, and merge their frontiers."""
+    def run_searches(
+        self, run: Run, searches: Sequence[Search], share: float, patience: float = 1.0
+    ) -> list[Run]:
+        """Run searches, and merge their frontiers into the run's.
+
+        They get a ``share`` of the run's remaining time or evaluations. If it has no such limit
+        they stop in their own way, with ``patience`` as a factor on any stall.
+        """
         algorithm = self.search or (Memetic() if hasattr(run.toolbox, "improve") else Truncation())
         stop = _limits(run, share, len(searches))
         if stop.evaluations == 0 or run.budget.exhausted():
             return []
+        if not stop.limits():
+            stop = algorithm.default_stop(searches[0][0])
+            stop = replace(stop, stall=stop.stall and math.ceil(patience * stop.stall))
         subruns = run.finish_all(
             run.subrun(algorithm, problem, stop=stop, start=start) for problem, start in searches
         )
@@ -75,9 +84,9 @@ class Schedule(Algorithm):
 
     @staticmethod
     def record(run: Run, phase: str, subruns: Sequence[Run]) -> None:
-        """Note a stage of searches on one problem in ``run.details["stages"]``."""
+        """Note a stage in ``run.details["stages"]``, with the problem of its last search."""
         if subruns:
-            problem = subruns[0].problem
+            problem = subruns[-1].problem
             run.details["stages"].append(
                 {
                     "phase": phase,

@@ -22,7 +22,8 @@ class Semga(Schedule):
     Parameters
     ----------
     penalties
-        One factor on the problem's penalty for each search. Those nearest to 1 run first.
+        One factor on the problem's penalty for each search: by default 15 from a third to 3, in
+        equal ratios. Those nearest to 1 run first.
     search
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
@@ -34,7 +35,7 @@ class Semga(Schedule):
     [1.0, 0.5, 4.0]
     """
 
-    penalties: Sequence[float] = tuple(twelfths / 12 for twelfths in range(4, 16))
+    penalties: Sequence[float] = tuple(round(3 ** (step / 7), 2) for step in range(-7, 8))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -28,8 +28,6 @@ class Truncation(Algorithm):
         The children made in each generation.
     crossover
         The share of them that comes from ``mate`` and not from ``mutate``.
-    patience
-        A factor on the length of the default stall.
 
     Examples
     --------
@@ -40,20 +38,17 @@ class Truncation(Algorithm):
     population: int | None = None
     offspring: int = 40
     crossover: float = 0.1
-    patience: float = 1.0
 
     def __post_init__(self) -> None:
         if self.population is not None:
             check_count("population", self.population, 1)
         check_count("offspring", self.offspring, 1)
         check_number("crossover", self.crossover, 0, 1)
-        check_number("patience", self.patience)
 
     def default_stop(self, problem: Problem) -> Stop:
         """Stop once each open pair has had its tries in vain."""
-        size = len(problem.space)
-        tries = 3 + 6000 / max(size * (size - 1), 56)  # few variables can afford many more
-        children = self.patience * tries * len(problem.space.open_pairs)
+        tries = 3 + 40_000 / max(len(problem.space), 8) ** 3  # few variables can afford many more
+        children = tries * len(problem.space.open_pairs)
         return Stop(stall=max(2, math.ceil(children / self.offspring)))
 
     def initialise(self, run: Run) -> list[Genome]:
@@ -74,10 +69,12 @@ class Truncation(Algorithm):
 
     def _survivors(self, run: Run, children: list[Genome]) -> list[Genome]:
         """Evaluate what the budget allows, and keep the best with distinct scores."""
-        candidates = list(run.population)
+        candidates, budget, allowed = list(run.population), run.budget, 0
         for child in children:
-            if candidates and run.budget.exhausted():
-                break
+            if candidates and budget.evaluations >= allowed:
+                allowed = budget.evaluations + budget.allowance()
+                if allowed == budget.evaluations:
+                    break
             candidates.append(run.evaluate(run.improve(child)))
         candidates.reverse()  # the newest wins a tie, so the search can drift
         candidates.sort(key=lambda member: member.fitness.wvalues, reverse=True)

@@ -121,16 +121,18 @@ def _reverse_and_share(draft: _Draft, tail: int, head: int, stream: Stream) -> b
 
 @subroutine
 def _slide(draft: _Draft, tail: int, head: int, stream: Stream) -> bool:
-    parents, count = draft.parents, 0
-    moving = head if draw_below(stream, 2) else tail
-    for node in range(len(parents)):
-        draft.nodes[count] = node
-        count += bits.contains(parents[moving], node) | bits.contains(parents[node], moving)
-    for left in range(count, 0, -1):
-        drawn = draw_below(stream, left)
-        node, draft.nodes[drawn] = draft.nodes[drawn], draft.nodes[left - 1]
-        if _join(draft, node if moving == tail else tail, head if moving == tail else node):
-            return True
+    parents, moving = draft.parents, head if draw_below(stream, 2) else tail
+    for _ in range(2):
+        count = 0
+        for node in range(len(parents)):
+            draft.nodes[count] = node
+            count += bits.contains(parents[moving], node) | bits.contains(parents[node], moving)
+        for left in range(count, 0, -1):
+            drawn = draw_below(stream, left)
+            node, draft.nodes[drawn] = draft.nodes[drawn], draft.nodes[left - 1]
+            if _join(draft, node if moving == tail else tail, head if moving == tail else node):
+                return True
+        moving = tail + head - moving
     return False
 
 

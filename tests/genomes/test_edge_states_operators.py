@@ -113,3 +113,34 @@ def test_too_many_variables_are_refused_at_once():
     problem = eg.Problem(None, free_space(operators.MOST_VARIABLES + 1))
     with pytest.raises(eg.EvographError, match="at most 2,000 variables"):
         eg.toolbox_for(problem, "edge-states")
+
+
+@given(seeds)
+def test_a_walk_stays_within_the_pattern(seed):
+    rng = np.random.default_rng(seed)
+    space = free_space(6)
+    individual = EdgeStates([1] * 15, space)  # complete, so nothing can be added
+    (walked,) = operators.mutate_add(copy.copy(individual), walk=5, rng=rng)
+    assert walked != individual
+    assert eg.to_pattern(walked.to_graph()) == eg.to_pattern(individual.to_graph())
+
+
+def outcomes(mutate, size, edges):
+    start = EdgeStates.from_graph(eg.Graph(directed=edges), free_space(size))
+    rng = np.random.default_rng(0)
+    return {tuple(sorted(arcs(mutate(copy.copy(start), rng=rng)[0]))) for _ in range(300)}
+
+
+def test_the_compound_mutations_on_three_nodes():
+    triangle, chain = [(0, 1), (1, 2), (0, 2)], [(0, 1), (1, 2)]
+    assert outcomes(operators.mutate_reverse_paths, 3, triangle) == {
+        ((0, 2), (1, 0), (1, 2)),
+        ((0, 1), (0, 2), (2, 1)),
+        ((1, 0), (1, 2), (2, 0)),
+    }
+    assert outcomes(operators.mutate_reverse_and_share, 3, chain) == {
+        ((0, 1), (2, 1)),
+        ((0, 1), (0, 2), (2, 1)),
+    }
+    slid = outcomes(operators.mutate_slide, 3, chain)
+    assert slid == {((0, 2), (1, 2)), ((0, 1), (0, 2))}
