@@ -77,7 +77,7 @@ class _Mechanisms:
         for parent in parents:
             if not _is_discrete(parent):
                 values += self._weights(size)[cells] * parent
-        return values
+        return np.asarray(values)
 
     def table(self, parents: list[Column], levels: int) -> Ints:
         cells = self._cells(parents)

@@ -13,8 +13,8 @@ from evograph.foundation.compiled import inline
 from evograph.foundation.errors import EvographError, check_number
 from evograph.scores.dag.discrete import DiscreteScore
 from evograph.scores.dag.gaussian import EXACT_FIT, GaussianModel, GaussianScore
+from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
-from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices
 
 __all__ = ["BDeu", "BGe", "BdeuScore", "BgeModel", "BgeScore"]
@@ -138,7 +138,7 @@ def _own_fit(model: BgeModel, size: int, log_variance: float) -> float:
     return fit
 
 
-class BgeScore(DagScore):
+class BgeScore(LinkedScore):
     """The Gaussian family under a normal-Wishart prior."""
 
     def __init__(self, dataset: Dataset, prior: BGe) -> None:
@@ -153,8 +153,8 @@ class BgeScore(DagScore):
                 f"{prior.wishart_df}."
             )
 
-    def build_model(self) -> BgeModel:
-        """Make the named tuple that kernels read."""
+    def build_own_model(self) -> BgeModel:
+        """Make the family's own named tuple."""
         dataset, spare, weight = self.dataset, self._spare_df, self._mean_weight
         size, n, ridge = len(dataset.names), dataset.n, weight * (spare - 1) / (weight + 1)
         log_squares = math.log(n) + 2 * np.log(dataset.scales)

@@ -15,8 +15,8 @@ from evograph.scores.dag.cells import COUNT, START, STOP, WEIGHTS, lay_out, list
 from evograph.scores.dag.discrete import DiscreteModel, count_configurations
 from evograph.scores.dag.elimination import ALIASED
 from evograph.scores.dag.gaussian import parent_limit
+from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import local_terms, parent_set_key
-from evograph.scores.dag.score import DagScore
 
 __all__ = ["ConditionalModel", "ConditionalScore"]
 
@@ -132,11 +132,11 @@ def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
     return left
 
 
-class ConditionalScore(DagScore):
+class ConditionalScore(LinkedScore):
     """A discrete node has a table and only discrete parents. A continuous one has regressions."""
 
-    def build_model(self) -> ConditionalModel:
-        """Make the named tuple that kernels read."""
+    def build_own_model(self) -> ConditionalModel:
+        """Make the family's own named tuple."""
         dataset, size = self.dataset, len(self.dataset.values)
         rows, weights = lay_out(dataset.weights)
         return ConditionalModel(

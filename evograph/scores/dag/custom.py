@@ -16,7 +16,7 @@ from evograph.foundation.masks import count_arcs
 from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
 from evograph.scores.dag.callbacks import Callback, call_back
-from evograph.scores.dag.score import DagScore
+from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.score import Score
 
 __all__ = ["CustomLocalScore", "CustomModel", "CustomScore", "LocalScore"]
@@ -79,7 +79,7 @@ class CustomModel(NamedTuple):
         return call_back(self.token, node, len(parents))
 
 
-class CustomLocalScore(DagScore):
+class CustomLocalScore(LinkedScore):
     """The sum of a `LocalScore` over the nodes."""
 
     def __init__(self, dataset: Dataset, score: LocalScore) -> None:
@@ -107,8 +107,8 @@ class CustomLocalScore(DagScore):
 
         return Callback(lambda node, size: terms(node, *asked[:size].tolist())), asked
 
-    def build_model(self) -> CustomModel:
-        """Make the named tuple that kernels read."""
+    def build_own_model(self) -> CustomModel:
+        """Make the family's own named tuple."""
         callback, asked = self._link
         return CustomModel(callback.token, asked)
 

@@ -24,8 +24,9 @@ from evograph.scores.dag.cells import (
     list_rows,
     split_rows,
 )
+from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import Changes, local_score
-from evograph.scores.dag.score import DagScore, terms_of
+from evograph.scores.dag.score import terms_of
 from evograph.scores.dag.tally import Flags, flag_levels, tally_rows
 from evograph.scores.score import Prices
 
@@ -316,13 +317,13 @@ def _sum_terms_by_level(
                 totals[counter] = 0
 
 
-class DiscreteScore(DagScore):
+class DiscreteScore(LinkedScore):
     """Each node has its own probabilities in every configuration of its parents."""
 
     sample_size = 0.0
 
-    def build_model(self) -> DiscreteModel:
-        """Make the named tuple that kernels read."""
+    def build_own_model(self) -> DiscreteModel:
+        """Make the family's own named tuple."""
         rows, weights = lay_out(_merged_weights(self.dataset))
         return DiscreteModel.build(self.dataset, rows, weights, self.sample_size)
 

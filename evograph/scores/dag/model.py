@@ -119,7 +119,7 @@ class DagModel:
 
     def _terms(self, parents: dict[int, list[int]]) -> tuple[list[float], list[int]]:
         terms = [
-            terms_of(self._score.model, node, np.array(sorted(others), np.int64))
+            terms_of(self._score.own_model, node, np.array(sorted(others), np.int64))
             for node, others in parents.items()
         ]
         return [fit for fit, _ in terms], [int(count) for _, count in terms]

@@ -23,7 +23,8 @@ from evograph.scores.dag.estimates import (
 )
 from evograph.scores.dag.features import Features, check_size, expand, spline_size
 from evograph.scores.dag.gaussian import parent_limit
-from evograph.scores.dag.local import Changes, local_score, parent_set_key
+from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.dag.local import Changes, local_terms, parent_set_key
 from evograph.scores.dag.logistic import (
     ESTIMATES,
     Workbench,
@@ -33,7 +34,7 @@ from evograph.scores.dag.logistic import (
     guess_score_test,
     least_wald_test,
 )
-from evograph.scores.dag.score import DagScore, terms_of
+from evograph.scores.dag.score import terms_of
 from evograph.scores.score import Prices
 
 __all__ = ["RegressionModel", "RegressionScore"]
@@ -90,17 +91,19 @@ class RegressionModel(NamedTuple):
             price = prices.parameter * (stop - start) + prices.edge
             test = least_wald_test(bench, start, stop, known * m) if is_logistic else 0.0
             changes.losses[place], start = test - price if test > 2 * price else _IN_DOUBT, stop
-        for place in range(size):
-            if changes.losses[place] == _IN_DOUBT:
-                without = _score_toggled(self, prices, node, parents, parents[place], changes.trial)
-                changes.losses[place] = without - score
         found = 0
-        for index in range(kept):
-            other, gain = changes.additions[index], changes.gains[index]
-            if gain == _IN_DOUBT:
-                gain = score - _score_toggled(self, prices, node, parents, other, changes.trial)
-            changes.additions[found], changes.gains[found] = other, gain
-            found += gain > 0
+        for index in range(-size, kept):  # the removals, and then the additions
+            other = parents[size + index] if index < 0 else changes.additions[index]
+            gain = -changes.losses[size + index] if index < 0 else changes.gains[index]
+            if abs(gain) == _IN_DOUBT:
+                trial = _toggled(parents, other, changes.trial)
+                fit, n_params = local_terms(self, node, trial)
+                gain = score - fit - prices.parameter * n_params - prices.edge * len(trial)
+            if index < 0:
+                changes.losses[size + index] = -gain
+            else:
+                changes.additions[found], changes.gains[found] = other, gain
+                found += gain > 0
         return score, found
 
 
@@ -166,21 +169,19 @@ def _fit_chosen(model: RegressionModel, node: int, size: int, key: np.int64) -> 
 
 
 @subroutine
-def _score_toggled(
-    model: RegressionModel, prices: Prices, node: int, parents: Ints, other: int, trial: Ints
-) -> float:
-    """Give the local score with ``other`` as a parent just if it is not one now."""
+def _toggled(parents: Ints, other: int, room: Ints) -> Ints:
+    """Give the rising set that has ``other`` just if the parents have not."""
     size = 0
-    for variable in range(len(model.offsets)):
+    for variable in range(len(room) - 1):
         is_parent = False
         for parent in parents:
             is_parent |= parent == variable
-        trial[size] = variable
+        room[size] = variable
         size += is_parent != (variable == other)
-    return local_score(model, prices, node, trial[:size])
+    return room[:size]
 
 
-class RegressionScore(DagScore):
+class RegressionScore(LinkedScore):
     """A node depends on a sum of effects of its parents: straight lines, or else splines.
 
     That sum is a continuous node's mean, and gives a discrete node's log odds.
@@ -197,8 +198,8 @@ class RegressionScore(DagScore):
     def _features(self) -> Features:
         return expand(self.dataset, self._n_curves)
 
-    def build_model(self) -> RegressionModel:
-        """Make the named tuple that kernels read."""
+    def build_own_model(self) -> RegressionModel:
+        """Make the family's own named tuple."""
         dataset, features = self.dataset, self._features
         means, gram = moments_of(features.values, dataset.weights)
         gram[0] = means
@@ -233,7 +234,7 @@ class RegressionScore(DagScore):
 
     def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:
         """Yield the parameters of a node's regression."""
-        dataset, features, bench = self.dataset, self._features, self.model.bench
+        dataset, features, bench = self.dataset, self._features, self.own_model.bench
         name, firsts = dataset.names[node], features.firsts
         chosen = [place for p in parents for place in range(firsts[p], firsts[p + 1])]
         terms = [features.terms[place] for place in chosen]
@@ -245,8 +246,8 @@ class RegressionScore(DagScore):
             yield from linear_estimates(name, terms, means, covariance, dataset.n)
             return
         levels, numbers = dataset.levels[node][1:], np.array(parents, np.int64)
-        unknown = np.zeros_like(self.model.known_fits)  # so that the fit is left on the bench
-        exact = self.model._replace(bench=bench._replace(settled=1e-10), known_fits=unknown)
+        unknown = np.zeros_like(self.own_model.known_fits)  # so that the fit is left on the bench
+        exact = self.own_model._replace(bench=bench._replace(settled=1e-10), known_fits=unknown)
         terms_of(exact, node, numbers)
         size = (len(chosen) + 1) * len(levels)
         to_units = np.diag([1.0, *(1 / features.scales[chosen])])

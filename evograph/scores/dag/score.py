@@ -35,6 +35,11 @@ class DagScore(Score):
         """The named tuple that kernels read. It holds scratch space, so serves one thread."""
         return self.build_model()
 
+    @property
+    def own_model(self) -> Any:
+        """The family's own named tuple, where `model` only links to it."""
+        return self.model
+
     @cached_property
     def _scratch(self) -> tuple[TermCache, Floats]:
         size = len(self.dataset.names)
@@ -69,10 +74,15 @@ class DagScore(Score):
         """Yield a node's maximum-likelihood parameters."""
         return node_estimates(self.dataset, node, parents)
 
+    @property
+    def reach(self) -> float:
+        """How far above its start the score may rise before a sliding node turns back."""
+        return np.inf
+
     def least_fit(self, node: int) -> float:
         """Bound from below the node's fit under any parents, for exact search to prune by."""
         return -np.inf
 
     def promising_order(self, first: int) -> Ints | None:
-        """Give an order that starts at ``first`` and suits the data, if the family knows one."""
+        """Give an order that suits the data, varying with ``first``, if the family knows one."""
         return None

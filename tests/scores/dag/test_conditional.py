@@ -34,9 +34,9 @@ def test_fits_match_a_regression_in_each_cell_with_or_without_counts():
 def test_forgetting_the_products_changes_nothing():
     score, families = make_score(FRAME, family=FAMILY), list(small_families(list(FRAME), 3))
     before = [terms(score, *family) for family in families]
-    score.model.state[0] = len(score.model.products)
+    score.own_model.state[0] = len(score.own_model.products)
     assert [terms(score, *family) for family in families] == before
-    assert score.model.state[0] < 10_000
+    assert score.own_model.state[0] < 10_000
 
 
 def test_a_regressor_that_is_constant_in_one_cell_is_passed_over():

@@ -78,7 +78,7 @@ def test_a_scan_matches_one_score_for_each_change(name, case):
 def test_a_scan_spans_several_blocks_of_levels():
     dag = eg.random_dag(200, 3, seed=1)
     score = make_score(simulate_discrete(dag, 1000, seed=1))
-    assert len(score.model.flags) == 3
+    assert len(score.own_model.flags) == 3
     for node in dag.nodes[::20]:
         parents = dag.parents()[node][:1]
         assert scanned(score, node, parents)[1] == pytest.approx(
