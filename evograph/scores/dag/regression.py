@@ -96,7 +96,7 @@ class RegressionModel(NamedTuple):
             other = parents[size + index] if index < 0 else changes.additions[index]
             gain = -changes.losses[size + index] if index < 0 else changes.gains[index]
             if abs(gain) == _IN_DOUBT:
-                trial = _toggled(parents, other, changes.trial)
+                trial = changes.trial[: _toggle(parents, other, changes.trial)]
                 fit, n_params = local_terms(self, node, trial)
                 gain = score - fit - prices.parameter * n_params - prices.edge * len(trial)
             if index < 0:
@@ -169,8 +169,8 @@ def _fit_chosen(model: RegressionModel, node: int, size: int, key: np.int64) -> 
 
 
 @subroutine
-def _toggled(parents: Ints, other: int, room: Ints) -> Ints:
-    """Give the rising set that has ``other`` just if the parents have not."""
+def _toggle(parents: Ints, other: int, room: Ints) -> int:
+    """Write the rising set that has ``other`` just if the parents have not, and give its size."""
     size = 0
     for variable in range(len(room) - 1):
         is_parent = False
@@ -178,7 +178,7 @@ def _toggled(parents: Ints, other: int, room: Ints) -> Ints:
             is_parent |= parent == variable
         room[size] = variable
         size += is_parent != (variable == other)
-    return room[:size]
+    return size
 
 
 class RegressionScore(LinkedScore):
