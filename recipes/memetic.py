@@ -1,0 +1,21 @@
+"""The default search for a DAG, assembled by hand from its parts."""
+
+from deap import base
+
+import evograph as eg
+from evograph.genomes import ordering_operators as ordering
+
+problem = eg.dag_problem(eg.example())
+
+toolbox = base.Toolbox()
+toolbox.register("individual", ordering.promising_ordering, problem=problem)
+toolbox.register("evaluate", eg.evaluate, problem=problem)
+toolbox.register("select", eg.select_tournament, size=2)
+toolbox.register("mate", ordering.mate_best_parents, problem=problem)
+toolbox.register("mutate", eg.OneOf(ordering.mutate_shake, ordering.mutate_regions))
+toolbox.register("improve", ordering.improve_by_reinsertion, problem=problem, kicks=0.5)
+
+algorithm = eg.Memetic(population=5, crossover=0.2, immigration=0.2)
+result = algorithm.run(toolbox, stop=eg.Stop(stall=30), seed=0)
+print(result)
+print(result.logbook)

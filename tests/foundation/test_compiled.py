@@ -1,0 +1,41 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import evograph
+
+CALLEE = """from evograph.foundation.compiled import subroutine
+@subroutine
+def inner():
+    return {}
+"""
+CALLER = """from evograph.foundation.compiled import kernel
+from evograph.callee import inner
+@kernel
+def outer():
+    return inner()
+"""
+
+
+def test_compilation_is_announced_once_and_an_edited_callee_is_never_stale(tmp_path):
+    package = tmp_path / "evograph"
+    source = Path(evograph.__file__).parent / "foundation"
+    shutil.copytree(source, package / "foundation", ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "__init__.py").touch()
+    (package / "caller.py").write_text(CALLER)
+
+    def run(answer):
+        (package / "callee.py").write_text(CALLEE.format(answer))
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", "from evograph.caller import outer; print(outer())"],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONPATH": str(tmp_path)},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return int(done.stdout), "compiling" in done.stderr
+
+    assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]
