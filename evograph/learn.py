@@ -51,6 +51,7 @@ def learn_dag(
     knowledge: Knowledge | None = None,
     time_limit: float | None = None,
     seed: int = 0,
+    n_jobs: int = 1,
     **options: Any,
 ) -> Result:
     """Search for the DAG that scores best on a table.
@@ -77,8 +78,11 @@ def learn_dag(
         Seconds to use, counted from this call. Without any limit, the search stops once it stalls.
     seed
         The same seed gives the same result, unless a time limit ends the search.
+    n_jobs
+        The workers for islands and other independent searches, or -1 for one on each core.
     **options
-        Those of `Run`, such as ``stop``, ``start``, ``callbacks``, ``progress`` and ``n_jobs``.
+        Those of `Run`: ``stop``, ``start``, ``callbacks``, ``progress``, ``islands`` and
+        ``checkpoint``.
 
     Returns
     -------
@@ -103,7 +107,7 @@ def learn_dag(
         dag_problem, data, score=score, penalty=penalty, family=family, knowledge=knowledge
     )
     chosen = algorithm_named(algorithm, directed=True)
-    return _search(pose, chosen, genome, time_limit, seed=seed, **options)
+    return _search(pose, chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
 def learn_undirected(
@@ -118,6 +122,7 @@ def learn_undirected(
     decomposable: bool = False,
     time_limit: float | None = None,
     seed: int = 0,
+    n_jobs: int = 1,
     **options: Any,
 ) -> Result:
     """Search for the undirected graphical model that scores best on a table.
@@ -154,7 +159,7 @@ def learn_undirected(
     pose = partial(undirected_problem, data, score=score, penalty=penalty, family=family)
     pose = partial(pose, knowledge=knowledge, decomposable=decomposable)
     chosen = algorithm_named(algorithm, directed=False)
-    return _search(pose, chosen, genome, time_limit, seed=seed, **options)
+    return _search(pose, chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
 def algorithm_named(choice: str | Algorithm, *, directed: bool) -> Algorithm:

@@ -131,8 +131,9 @@ class Space:
             last = pending & ~(parents & ~allowed).any(axis=1)
             last &= parents.sum(axis=1) <= self.max_parents
             if not last.any():
+                stuck = quote(self.names[node] for node in np.flatnonzero(pending))
                 raise EvographError(
-                    f"The required edges among {quote(self.names[i] for i in pending.nonzero()[0])}"
+                    f"The required edges among {stuck}"
                     " cannot all hold: they force a cycle, a forbidden edge or too many parents."
                 )
             order += np.flatnonzero(last).tolist()

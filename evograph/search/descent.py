@@ -184,7 +184,7 @@ class OrderSearch:
             queued[:size],
             progress,
             np.zeros(1),
-            getattr(score, "reach", np.inf),
+            score.reach,
         )
         self._doubled = 2 * np.arange(size)
 

@@ -175,4 +175,4 @@ class GaussianScore(DagScore):
         size = len(self.dataset.names)
         if self.dataset.n < 1.5 * size or size > _MOST_TO_INVERT:
             return None
-        return np.linalg.inv(self.dataset.correlation + EXACT_FIT * np.eye(size))
+        return np.asarray(np.linalg.inv(self.dataset.correlation + EXACT_FIT * np.eye(size)), float)
