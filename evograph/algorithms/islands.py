@@ -32,8 +32,8 @@ class Islands(Algorithm):
     count
         The number of islands.
     interval
-        The generations between migrations. By default that is 10, or half of those made so far if
-        more, which keeps workers busy for ever longer between hand-overs.
+        The generations between migrations. By default they come after 10, 20, 40 and so on, which
+        keeps workers busy for ever longer between hand-overs.
     migrants
         How many of its best an island sends to the next. Each replaces the worst there, if it is
         better and its score is new.
@@ -82,7 +82,7 @@ class Islands(Algorithm):
         for island, snapshot in zip(islands, run.state["islands"], strict=True):
             restore(island, snapshot)
         if run.generation >= run.state["migration"]:
-            run.state["migration"] += self.interval or max(_FIRST_INTERVAL, run.generation // 2)
+            run.state["migration"] += self.interval or run.generation
             self._migrate(islands)
         return self._evolve(run, islands)
 
@@ -100,6 +100,8 @@ class Islands(Algorithm):
         until = run.state["migration"]
         if run.stop.generations is not None:
             until = min(until, run.stop.generations)
+        if run.stop.stall is not None:
+            until = min(until, max(run.generation, 0) + run.stop.stall - run.stalled)
         for island in islands:
             island.stop = island.budget.stop = Stop(generations=until, target=run.stop.target)
             if island.stop_reason in _PAUSES and island.generation < until:

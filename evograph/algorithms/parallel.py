@@ -67,8 +67,8 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
             run.budget.quota = run.budget.evaluations + (evaluations + place) // len(pending)
         run.budget.answered |= budget.answered  # or each would overrun its share for a first graph
         run.budget.pause()
+    n_workers = _count_workers(parent.n_jobs, len(pending))
     while pending:
-        n_workers = _count_workers(parent.n_jobs, len(pending))
         on_clock, on_cpu = budget.time_left()
         turns = math.ceil(len(pending) / n_workers)
         seconds = min(_LONGEST_TURN, on_clock / turns, on_cpu / len(pending))
@@ -84,7 +84,7 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
 
 
 def _count_workers(n_jobs: int, n_runs: int) -> int:
-    if 1 in (n_jobs, n_runs):
+    if n_jobs == 1 or n_runs <= 1:
         return 1
     from joblib import effective_n_jobs
 

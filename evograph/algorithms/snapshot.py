@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from evograph.algorithms.encoding import decode, encode
-from evograph.algorithms.frontier import Frontier
+from evograph.algorithms.frontier import Frontier, Model
+from evograph.graphs.space import Space
 
 if TYPE_CHECKING:
     from evograph.algorithms.run import Run
@@ -33,7 +37,7 @@ def snapshot_of(run: Run) -> dict[str, Any]:
     values["start"] = [run.admit(given) for given in run.start]
     return {
         "values": encode(values, run.problem.space),
-        "frontier": run.frontier.to_data(),
+        "frontier": _pack(run.frontier, run.problem.space),
         "rng": run.rng.bit_generator.state,
         "budget": run.budget.account(),
     }
@@ -44,6 +48,26 @@ def restore(run: Run, snapshot: dict[str, Any]) -> None:
     values = decode(snapshot["values"], run.problem.space, run.genome)
     for name in (*_ATTRIBUTES, "start"):
         setattr(run, name, values[name])
-    run.frontier = Frontier.from_data(snapshot["frontier"], run.problem.space)
+    run.frontier = _unpack(snapshot["frontier"], run.problem.space)
     run.rng.bit_generator.state = snapshot["rng"]
     run.budget.take_over(snapshot["budget"])
+
+
+def _pack(frontier: Frontier, space: Space) -> dict[str, Any]:
+    """Put the models into a few arrays. As lists, they would take most of a hand-over's time."""
+    models, head = list(frontier.models.values()), copy.copy(frontier)
+    head.models = {}
+    arrays = {
+        "terms": np.array([(model.fit, model.complexity) for model in models]),
+        "ends": np.cumsum([len(model.arcs) for model in models]),
+        "arcs": np.concatenate([np.empty((0, 2), np.int32), *(m.arcs for m in models)], dtype="i4"),
+    }
+    return {"head": head.to_data(), **encode(arrays, space)}
+
+
+def _unpack(packed: dict[str, Any], space: Space) -> Frontier:
+    frontier, arrays = Frontier.from_data(packed["head"], space), decode(packed, space)
+    arcs, start = arrays["arcs"].astype(np.int64), 0
+    for (fit, complexity), end in zip(arrays["terms"].tolist(), arrays["ends"], strict=True):
+        frontier.models[complexity], start = Model(fit, complexity, arcs[start:end]), end
+    return frontier

@@ -65,23 +65,25 @@ def speed_ups(rng: np.random.Generator, effort: float) -> None:
     plain = partial(eg.dag_toolbox, small, improve=False)
 
     def islands(make: Callable[[], object], algorithm: eg.Algorithm, seconds: float) -> Work:
-        """Make a job of as many generations as two islands make in so many seconds."""
-        trial = algorithm.run(make(), islands=2, stop=eg.Stop(cpu_seconds=seconds), progress=False)
-        return search(make, algorithm, islands=2, stop=eg.Stop(generations=trial.generations))
+        """Make a job of as many generations as two islands make in about so many seconds."""
+        trial = algorithm.run(
+            make(), islands=2, stop=eg.Stop(cpu_seconds=seconds / 4), progress=False
+        )
+        return search(make, algorithm, islands=2, stop=eg.Stop(generations=4 * trial.generations))
 
     def jobs(effort: float) -> dict[str, Callable[[], Work]]:
         return {
             "2 islands, memetic, DAG of 60 variables": partial(
-                islands, partial(eg.dag_toolbox, dense), eg.Memetic(), 6 * effort
+                islands, partial(eg.dag_toolbox, dense), eg.Memetic(), 10 * effort
             ),
             "2 islands, memetic, undirected graph of 30": partial(
-                islands, partial(eg.undirected_toolbox, undirected), eg.Memetic(), 6 * effort
+                islands, partial(eg.undirected_toolbox, undirected), eg.Memetic(), 10 * effort
             ),
-            "2 islands, elitist, DAG of 30": partial(islands, plain, eg.Elitist(), 6 * effort),
+            "2 islands, elitist, DAG of 30": partial(islands, plain, eg.Elitist(), 10 * effort),
             "frontier, DAG of 30": lambda: search(
-                plain, eg.Semga(), stop=eg.Stop(evaluations=int(150_000 * effort))
+                plain, eg.Semga(), stop=eg.Stop(evaluations=int(250_000 * effort))
             ),
-            "study of 60 runs": lambda: study(small, int(3000 * effort), 30),
+            "study of 60 runs": lambda: study(small, int(4000 * effort), 30),
         }
 
     row("work", "one worker", "two", "speed-up", "ceiling", "target", "same result")

@@ -38,9 +38,11 @@ def test_the_best_travels_one_island_at_a_time(migrants, expected):
 
 
 def test_limits_count_the_generations_of_one_island():
-    result = eg.learn_dag(table(), islands=2, stop=eg.Stop(generations=50))
-    assert result.logbook.select("generation") == [10, 20, 30, 45, 50]
-    assert [tally.calls for tally in result.tallies if tally.slot == "improve"] == [2 * 51]
+    result = eg.Elitist(1, mutation=1).run(
+        toolbox_of("ordering"), islands=2, stop=eg.Stop(generations=50)
+    )
+    assert result.logbook.select("generation") == [10, 20, 40, 50]
+    assert [tally.calls for tally in result.tallies if tally.slot == "mutate"] == [2 * 50]
 
 
 def test_islands_stop_on_a_stall_or_a_target():

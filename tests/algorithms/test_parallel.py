@@ -32,7 +32,7 @@ class Restarts(eg.Algorithm):
 
 
 def test_subruns_are_charged_to_their_parent():
-    result = Restarts(eg.Memetic()).run(toolbox_of("ordering", improve=True))
+    result = Restarts(eg.Elitist(1, mutation=1)).run(toolbox_of("ordering", improve=True))
     assert result.evaluations == sum(count for _, count in result.details["parts"])
     assert [tally.calls for tally in result.tallies if tally.slot == "improve"] == [3 + 31 + 13]
 
