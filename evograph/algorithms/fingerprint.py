@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from deap import base
 
 from evograph.algorithms.binding import is_built_in, slots_of
@@ -70,6 +71,8 @@ def _describe(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         content = str(value.tolist()).encode() if value.dtype.hasobject else value.tobytes()
         return value.shape, hashlib.sha256(content).hexdigest()
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return _describe(pd.util.hash_pandas_object(value).to_numpy())
     if isinstance(value, Genome):
         return _describe(value.masks())
     if isinstance(value, Graph):
@@ -96,7 +99,11 @@ def _describe_code(value: Any) -> Any:
         # What can change, such as a list that collects results, is no part of a definition.
         enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
         fixed = [item for item in enclosed if isinstance(item, _PLAIN)]
-        return _describe([value.__code__, value.__defaults__, value.__kwdefaults__, fixed])
+        defaults, wrapped = (
+            [value.__defaults__, value.__kwdefaults__],
+            vars(value).get("__wrapped__"),
+        )
+        return _describe([value.__code__, defaults, fixed, wrapped])
     if hasattr(value, "__wrapped__"):
         return type(value).__qualname__, _describe(value.__wrapped__)
     if isinstance(value, type) and not value.__module__.startswith("evograph."):

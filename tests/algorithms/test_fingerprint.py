@@ -1,4 +1,4 @@
-from functools import partial
+from functools import partial, wraps
 
 import evograph as eg
 from evograph.algorithms.fingerprint import fingerprint, problem_fingerprints
@@ -33,6 +33,10 @@ def definitions():
         eg.OneOf({mutate_flip: 2, mutate_swap: 1}),
         lambda x: x + 1,
         lambda x: x + 2,
+        partial(mutate_swap, table=table()),
+        partial(mutate_swap, table=table(seed=1)),
+        wraps(mutate_flip)(scaled(2)),
+        wraps(mutate_swap)(scaled(2)),
         scaled(2),
         scaled(3),
         Shift(1),

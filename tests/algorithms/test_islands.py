@@ -42,7 +42,7 @@ def test_limits_count_the_generations_of_one_island():
         toolbox_of("ordering"), islands=2, stop=eg.Stop(generations=50)
     )
     assert result.logbook.select("generation") == [10, 20, 40, 50]
-    assert [tally.calls for tally in result.tallies if tally.slot == "mutate"] == [2 * 50]
+    assert sum(tally.calls for tally in result.tallies if tally.slot == "mutate") == 2 * 50
 
 
 def test_islands_stop_on_a_stall_or_a_target():
