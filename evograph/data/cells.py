@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
+import re
 import unicodedata
 from collections.abc import Collection, Hashable
 from decimal import Decimal
@@ -35,6 +36,7 @@ FEW_VALUES = 10
 
 _SAMPLE = 200
 _RECURRING = 5
+_WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\W\d_]{1,6}(?:/\w{1,4})?|°[CF]?)")
 
 
 class CellReader:
@@ -54,9 +56,12 @@ class CellReader:
         self, table: Table, missing_values: Collection[object] | None, notes: list[str]
     ) -> None:
         self.table, self.notes = table, notes
-        self.markers = None if missing_values is None else {"", *map(str, missing_values)}
-        codes = (parse_number(marker, ".") for marker in self.markers or ())
+        self.given = set(map(str, missing_values or ()))
+        codes = (parse_number(marker, ".") for marker in self.given)
         self.missing_numbers = [code for code in codes if not math.isnan(code)]
+        # Codes such as -99 come on top of the usual markers, which only words replace.
+        only_codes = 0 < len(self.missing_numbers) == len(self.given)
+        self.markers = None if missing_values is None or only_codes else {"", *self.given}
 
     def read(
         self, column: pd.Series[Any], *, discrete: bool = False, continuous: bool = False
@@ -78,9 +83,12 @@ class CellReader:
             parsed = self._as_numbers(column, factor, discrete=discrete, continuous=continuous)
             if parsed is not None:
                 return self._checked(column, parsed)
+            if not discrete:
+                _refuse_units(column, factor)
         markers = self.markers or (missing_levels(factor.levels) if self.table.untyped else {""})
         if markers.isdisjoint(factor.levels) and not self.missing_numbers:
             return factor
+        markers = {*markers, *self.given}
         return factor.relabelled([None if str(cell) in markers else cell for cell in factor.levels])
 
     def _checked(self, column: pd.Series[Any], numbers: NDArray[Any]) -> NDArray[Any]:
@@ -111,8 +119,10 @@ class CellReader:
             words[cells.index("None")] = True  # as in None, 1, 2: a level, not a gap
         if words.any():
             # A mistyped word can be in most rows of a column whose distinct cells are numbers.
+            # So can a detection limit such as <0.5, beside a few fractions.
+            fractions = np.count_nonzero(numbers[parsed] % 1)
             mostly = totals[parsed].sum() > totals[words].sum() or (
-                parsed.sum() > max(FEW_VALUES, words.sum())
+                parsed.sum() > max(FEW_VALUES, words.sum()) or fractions > 2 * words.sum()
             )
             if discrete or not (mostly or continuous):
                 return None
@@ -153,6 +163,19 @@ def holds_dates(factor: Factor) -> bool:
         for level in sample
     )
     return dates > 0.8 * len(sample)
+
+
+def _refuse_units(column: pd.Series[Any], factor: Factor) -> None:
+    """Refuse many numbers that all carry one unit, which would pass for levels."""
+    if len(factor.levels) > FEW_VALUES:
+        found = [_WITH_UNIT.fullmatch(str(cell)) for cell in factor.levels[:_SAMPLE]]
+        units = [match[1] for match in found if match]
+        if len(units) > 0.8 * len(found) and len(set(units)) == 1:
+            row = factor.first_row(next(level for level, match in enumerate(found) if match))
+            raise EvographError(
+                f"{_cell_at(column, factor, row)}, a number with a unit. Remove the units, or name "
+                "the column in discrete=[...]."
+            )
 
 
 def _factorise(column: pd.Series[Any], *, sort: bool) -> Factor:

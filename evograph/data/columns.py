@@ -21,10 +21,12 @@ _ROWS_A_LEVEL = 5
 _SHORTEST_SERIAL = 20
 _SENTENCE_LENGTH = 40
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uid|key)|id[\W_].*|index|row|row[\W_]?(no|number)|unnamed: \d+)"
-    r"|.*[a-z](Id|ID)"
+    r"(?i:(.*[\W_])?(id|uid)|.+[\W_]key|id[\W_](?!score).*|index|row|row[\W_]?(no|number)"
+    r"|unnamed: \d+)|.*[a-z](Id|ID)"
 )
-_DATE_NAME = re.compile(r"(.*[\W_])?(date|timestamp)", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(.*(?<![\W_]to)[\W_])?(date|timestamp)", re.IGNORECASE)
+_EARLIEST_DATE = 10_000  # as a spreadsheet's day number; other codings are larger
+_COUNTED_MEASURE = re.compile(r"age|year", re.IGNORECASE)
 
 
 @dataclass
@@ -94,7 +96,8 @@ def type_columns(
             columns.factors[name] = typed
         else:
             measured[name] = typed
-            if not forced and weights is None and _is_serial(typed):
+            is_measure = forced or _COUNTED_MEASURE.fullmatch(str(name))
+            if not is_measure and weights is None and _is_serial(typed):
                 serial.append(name)
             elif is_text and not forced and isinstance(column.iloc[0], str):
                 reader.notes.append(f"{name!r} holds numbers as text, and was read as continuous.")
@@ -136,7 +139,7 @@ def _type_numbers(
             return "constant"
         if may_be_codes and _are_levels(factor.levels, factor.totals(weights).sum()):
             return factor
-    if _DATE_NAME.fullmatch(name):
+    if _DATE_NAME.fullmatch(name) and (head >= _EARLIEST_DATE).all():
         return "a date"
     if _IDENTIFIER_NAME.fullmatch(name) and (head == head.round()).all():
         return "an identifier"

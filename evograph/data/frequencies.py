@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Hashable
 from typing import Any
 
@@ -10,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from evograph.data.cells import FEW_VALUES, CellReader
+from evograph.data.columns import Columns
 from evograph.data.levels import Factor
 from evograph.data.limits import MOST_OBSERVATIONS
 from evograph.foundation.arrays import Bools, Floats
 from evograph.foundation.errors import EvographError
 
-__all__ = ["are_counts", "find_counts", "read_counts"]
+__all__ = ["are_counts", "find_counts", "note_possible_counts", "read_counts"]
 
-_COUNT_NAMES = frozenset(
-    {"count", "counts", "cnt", "freq", "freqs", "frequency", "frequencies", "n", "n_obs", "nobs"}
-)
+# pandas calls the column "size", or leaves it unnamed as 0.
+_COUNT_NAME = re.compile(r"counts?|cnt|freqs?|frequency|frequencies|n|n_?obs|size|0", re.IGNORECASE)
 
 
 def are_counts(numbers: Floats) -> Bools:
@@ -51,8 +52,10 @@ def find_counts(
     """Name the column of counts, if the table is a frequency table. ``variables`` are not it."""
     frame = reader.table.frame
     for place, name in enumerate(names):
-        if not isinstance(name, str) or name.strip().lower() not in _COUNT_NAMES:
+        if not _COUNT_NAME.fullmatch(label := str(name).strip()):
             continue
+        if label == "0" and (place < len(names) - 1 or {1, "1"} & set(names)):
+            continue  # the columns are just numbered
         if name in variables or len(names) == 1:
             continue
         counts = reader.read(frame.iloc[:, place])
@@ -60,16 +63,32 @@ def find_counts(
             continue
         given = counts[~np.isnan(counts)]
         # Variables are often lettered, so N must also be too large to be the code of a level.
-        least = FEW_VALUES if name.lower() == "n" else 1
+        least = min(FEW_VALUES, len(frame)) if label.lower() in ("n", "size") else 1
         if (given != np.rint(given)).any() or given.max(initial=0) <= least:
             continue
         if _lists_cells(frame.iloc[:, [j for j in range(len(names)) if j != place]]):
             return name
-        reader.notes.append(
-            f"{name!r} was read as a variable. If it says how many observations each row stands "
-            f"for, pass counts={name!r}."
-        )
+        if label.lower() != "size":
+            reader.notes.append(_doubt(name))
     return None
+
+
+def note_possible_counts(columns: Columns, notes: list[str]) -> None:
+    """Note a lone column of whole numbers, under any name, beside rows that are distinct cells."""
+    if len(columns.measured) != 1 or len(columns.factors) < 2:
+        return
+    sizes = (len(factor.levels) for factor in columns.factors.values())
+    if columns.values.size <= math.prod(sizes) and are_counts(columns.values).all():
+        cells = pd.DataFrame(np.column_stack([f.codes for f in columns.factors.values()]))
+        if (doubt := _doubt(columns.measured[0])) not in notes and not cells.duplicated().any():
+            notes.append(doubt)
+
+
+def _doubt(name: Hashable) -> str:
+    return (
+        f"{name!r} was read as a variable. If it says how many observations each row stands for, "
+        f"pass counts={name!r}."
+    )
 
 
 def _lists_cells(frame: pd.DataFrame) -> bool:

@@ -20,7 +20,7 @@ HEAD_ROWS = 200
 """How many rows from the top decide a file's layout."""
 
 _ROW_NAMES = re.compile(r"|Unnamed: 0|\.\.\.1")
-_TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev)\W*", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -71,7 +71,9 @@ def find_layout(rows: list[list[str]], header: bool | None) -> Layout:
         title = next(filter(None, rows[above[0]]))
         notes.append(f"Skipped the text above the table, from {title[:60]!r}.")
     nameless = body and _is_data(rows[top], body) and not _are_integer_names(rows[top], body)
-    if header is None and nameless:
+    if header is None and nameless and _are_distinct_words(rows[top]):
+        notes.append("The first row was read as names. Pass header=False if it holds data.")
+    elif header is None and nameless:
         header = False
         notes.append("The first row was read as data. Pass header=True if it holds the names.")
     if header is False:
@@ -98,6 +100,11 @@ def _is_data(row: list[str], body: list[list[str]], share: float = 0.99) -> bool
     return sum(alike) > share * len(alike)
 
 
+def _are_distinct_words(row: list[str]) -> bool:
+    """Tell whether cells could be names, though each is a level too, as in ``smoker,male``."""
+    return len(set(row)) == len(row) and all(len(cell) > 3 and not is_number(cell) for cell in row)
+
+
 def _are_few_words(body: list[list[str]]) -> bool:
     columns = (set(cells) for cells in zip(*body, strict=False))
     return all(5 * len(cells) <= len(body) and not any(map(is_number, cells)) for cells in columns)
@@ -122,8 +129,8 @@ def to_table(cells: pd.DataFrame, layout: Layout, decimal: str | None) -> Table:
         if not empty.any():
             break
     cells = cells[~empty] if empty.any() else cells
-    if len(cells) > 2 and _is_total(cells):
-        notes.append(f"Skipped row {cells.index[-1]}, which holds totals.")
+    while len(cells) > 2 and _is_total(cells):
+        notes.append(f"Skipped row {cells.index[-1]}, which holds totals or other summaries.")
         cells = cells.iloc[:-1]
     names = layout.names
     places = [j for j in map(int, cells.columns) if names[j] or not _is_blank(cells[j]).all()]

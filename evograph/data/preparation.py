@@ -11,7 +11,7 @@ from evograph.data.cells import CellReader
 from evograph.data.collinearity import check_collinearity
 from evograph.data.columns import is_constant, type_columns
 from evograph.data.covariance import Covariance, to_correlation
-from evograph.data.frequencies import find_counts, read_counts
+from evograph.data.frequencies import find_counts, note_possible_counts, read_counts
 from evograph.data.gaps import close_gaps
 from evograph.data.limits import check_size
 from evograph.data.moments import centre, check_scales, correlate
@@ -73,6 +73,9 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
         raise EvographError("The table has no column to model.")
 
     columns = type_columns(frame, names, reader, weights, discrete, continuous)
+    _refuse_moments(columns.values)
+    if counts is None and choices.counts is None and not continuous:
+        note_possible_counts(columns, notes)
     weights = close_gaps(columns, weights, choices.missing, notes)
     values, n_rows = columns.values, columns.values.shape[1]
     dataset.weights = np.ones(n_rows) if weights is None else weights
@@ -127,6 +130,17 @@ def reweight(dataset: Dataset, weights: Floats) -> None:
     if constant.any():
         names = quote(dataset.names[dataset.n_discrete + row] for row in np.flatnonzero(constant))
         dataset.notes += (f"Constant in this resample: {names}.",)
+
+
+def _refuse_moments(values: Floats) -> None:
+    """Refuse a symmetric matrix, whose rows would pass for a few observations."""
+    is_square = len(values) == values.shape[1] > 1
+    if is_square and (np.diag(values) > 0).all() and np.allclose(values, values.T, atol=0):
+        raise EvographError(
+            "The table is a symmetric matrix, such as correlations, and not rows of "
+            "observations. Give the sample size: eg.Dataset.from_covariance(matrix, n), or in "
+            "a file a first line with n, above the names and the matrix."
+        )
 
 
 def _chosen(header: list[Hashable], choices: Choices) -> list[Hashable]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterable
 from evograph.data.covariance import Covariance
 from evograph.data.delimited import read_delimited
 from evograph.data.limits import check_size
-from evograph.data.table import Table
+from evograph.data.table import Table, with_named_index
 from evograph.data.workbooks import read_workbook
 from evograph.foundation.errors import EvographError
 from evograph.foundation.reading import read_bytes
@@ -53,6 +53,6 @@ def _read_parquet(content: bytes, wanted: set[str] | None, decimal: str | None) 
         chosen = [name for name in names if wanted is None or name in wanted]
         check_size(file.metadata.num_rows, len(chosen))
         table = file.read(chosen if chosen and len(names) > 1000 else None)
-        return Table(table.to_pandas(), decimal=decimal)
+        return Table(with_named_index(table.to_pandas()), decimal=decimal)
     except (pa.ArrowException, OSError) as error:
         raise EvographError(f"The file cannot be read as Parquet: {error}") from error

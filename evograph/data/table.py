@@ -11,7 +11,7 @@ import pandas as pd
 
 from evograph.foundation.errors import EvographError, quote, suggest
 
-__all__ = ["Table", "as_frame", "as_list", "check_distinct", "check_known"]
+__all__ = ["Table", "as_frame", "as_list", "check_distinct", "check_known", "with_named_index"]
 
 
 class Table(NamedTuple):
@@ -39,6 +39,8 @@ def as_frame(data: Any) -> pd.DataFrame:
     """Turn an array, a mapping of columns, or a Polars or Arrow table into a DataFrame."""
     if isinstance(data, pd.DataFrame):
         return data
+    if isinstance(data, pd.Series):
+        return with_named_index(data.to_frame())  # as value_counts gives
     if hasattr(data, "to_pandas"):
         return pd.DataFrame(data.to_pandas())
     wanted = "Expected a DataFrame, a 2-D array or the path of a file"
@@ -48,6 +50,12 @@ def as_frame(data: Any) -> pd.DataFrame:
         return pd.DataFrame(data, copy=False)
     except (TypeError, ValueError) as error:
         raise EvographError(f"{wanted}: {error}.") from error
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make columns of the index's levels that have names of their own."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
 
 
 def check_distinct(names: Sequence[Hashable]) -> None:
