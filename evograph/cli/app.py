@@ -1,5 +1,7 @@
 """The commands, and how their faults reach the terminal."""
 
+import atexit
+import gc
 import io
 import os
 import shlex
@@ -160,6 +162,11 @@ def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. A fault that the user can mend takes one line."""
+    if arguments is None:
+        # The process is ours. Sweeping the libraries' objects, as they load and again at exit,
+        # would take a quarter of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     _COMMAND_LINE.set(shlex.join(["evograph", *tokens]))
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -111,7 +111,7 @@ def _layout(graph: Graph) -> tuple[str, dict[str, object]]:
     if graph.kind != "undirected" and graph.n_edges <= _MOST_LAYERED:
         # Names are wider than tall, so many of them fit better in columns than in rows.
         if len(graph.nodes) > 20:
-            return "dot", {"rankdir": "LR", "nodesep": 0.14, "ranksep": 0.7}
+            return "dot", {"rankdir": "LR", "nodesep": 0.14, "ranksep": 0.7, "ratio": 0.65}
         return "dot", {"nodesep": 0.25, "ranksep": 0.35 + graph.n_edges / 400}
     curved = graph.n_edges <= _MOST_CURVED
     return "neato", {

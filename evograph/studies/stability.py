@@ -53,7 +53,7 @@ def edge_stability(
         The number of searches.
     method
         ``"subsample"`` draws half of the observations without replacement. ``"bootstrap"`` draws
-        as many as there are, with replacement, and rates false edges higher.
+        as many as there are, with replacement, and rates true and false edges higher.
     stop
         The limits of each search. By default they are the algorithm's own, not the result's.
     seed

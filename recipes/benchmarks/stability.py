@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
+from evograph.data.simulate_families import simulate_discrete
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
 from evograph.studies.stability import METHODS, edge_stability
 
@@ -18,6 +19,7 @@ CALIBRATION: list[Setting] = [
     ("Gaussian DAG", 20, 4, 200, "ebic"),
     ("Gaussian DAG", 20, 2, 100, "bic"),
     ("Gaussian DAG", 20, 3, 1000, "bic"),
+    ("discrete DAG", 15, 3, 500, "ebic"),
     ("Gaussian undirected", 12, 3, 200, "ebic"),
     ("Gaussian undirected", 12, 2, 100, "bic"),
 ]
@@ -29,6 +31,7 @@ MODELS: dict[
     str, tuple[Callable[..., eg.Graph], Callable[..., object], Callable[..., eg.Result]]
 ] = {
     "Gaussian DAG": (eg.random_dag, eg.simulate_linear, eg.learn_dag),
+    "discrete DAG": (eg.random_dag, simulate_discrete, eg.learn_dag),
     "Gaussian undirected": (random_graph, simulate_undirected, eg.learn_undirected),
 }
 
@@ -53,7 +56,8 @@ def calibration(rated: pd.DataFrame) -> list[str]:
     """Give the share of true pairs in two bands, the recall, and the squared error a true edge."""
     high, middle = rated.query("rating >= 0.9"), rated.query("0.5 <= rating < 0.9")
     error, n_true = ((rated["rating"] - rated["true"]) ** 2).sum(), rated["true"].sum()
-    bands = [f"{band['true'].mean():.1%} of {len(band)}" for band in (high, middle)]
+    bands = [f"{band['true'].sum()} of {len(band)}" for band in (high, middle)]
+    bands[0] += f" ({high['true'].mean():.1%})"
     return [*bands, f"{high['true'].sum() / n_true:.0%}", f"{error / n_true:.3f}"]
 
 
@@ -62,7 +66,7 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main(instances: int = 4, resamples: int = 30, timed_resamples: int = 100) -> None:
+def main(instances: int = 3, resamples: int = 30, timed_resamples: int = 100) -> None:
     """Print both tables, on fresh data."""
     rng, title = np.random.default_rng(), "model, variables, degree, rows, score"
     bands = "true if rated ≥ 0.9 (target 95%)", "true if rated 0.5 to 0.9"
