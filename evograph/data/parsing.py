@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from evograph.foundation.errors import EvographError
 __all__ = ["parse_cells"]
 
 _MOST_MISFITS = 10_000
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
 
 def parse_cells(
@@ -32,6 +35,7 @@ def parse_cells(
     from pyarrow import csv as arrow_csv
 
     width = len(layout.names)
+    quoted = b'"' in content
     misfits: list[tuple[int, str]] = []
 
     def set_misfit_aside(row: Any) -> str:
@@ -46,7 +50,7 @@ def parse_cells(
     )
     parsing = arrow_csv.ParseOptions(
         delimiter=separator,
-        newlines_in_values=b'"' in content,
+        newlines_in_values=quoted,
         ignore_empty_lines=False,
         invalid_row_handler=set_misfit_aside,
     )
@@ -71,9 +75,12 @@ def parse_cells(
             # Some cell is no plain number. Arrow can find its column, at a cost in memory.
             cells = attempt(arrow_csv.read_csv, {})
     except pa.ArrowInvalid as error:
+        _check_quotes(content, separator, width)
         _check_misfits(misfits, separator, layout, last=2**62)
         raise EvographError(f"The file cannot be parsed: {error}.") from error
     numbers = pd.RangeIndex(layout.start + 1, layout.start + 1 + len(cells) + len(misfits))
+    if quoted and numbers.stop - 1 < _count_lines(content):  # some cell has several lines
+        _check_quotes(content, separator, width)
     cells.index = numbers.difference([number for number, _ in misfits]) if misfits else numbers
     if misfits:
         data = to_table(cells, layout, decimal).frame
@@ -90,22 +97,47 @@ def _gather(batches: Any, places: list[int]) -> pd.DataFrame:
     for batch in batches:
         for column, piece, known in zip(batch.columns, pieces, codes, strict=True):
             if isinstance(column, pa.DictionaryArray):
-                found = [known.setdefault(c, len(known)) for c in column.dictionary.to_pylist()]
-                recoded = np.array(found, np.min_scalar_type(-len(known) - 1))
+                cells = column.dictionary.to_pylist()
+                for cell in sorted(set(cells).difference(known)):  # as a rule, the final order
+                    known[cell] = len(known)
+                recoded = np.array([known[c] for c in cells], np.min_scalar_type(-len(known) - 1))
                 piece.append(recoded.take(column.indices.to_numpy(), mode="wrap"))
             else:
                 piece.append(column)
-    columns = {}
+    columns, dtype_of = {}, cache(pd.CategoricalDtype)  # many columns have the same levels
     for place, field, piece, known in zip(places, batches.schema, pieces, codes, strict=True):
         if known:
-            levels = pd.Index(list(known))
             columns[place] = pd.Categorical.from_codes(
-                np.concatenate(piece), levels, validate=False
+                np.concatenate(piece), dtype=dtype_of(tuple(known)), validate=False
             )
         else:
             columns[place] = pa.chunked_array(piece, field.type).to_pandas(use_threads=False)
         piece.clear()
     return pd.DataFrame(columns, copy=False)
+
+
+def _count_lines(content: bytes) -> int:
+    ends = content.count(b"\n") or content.count(b"\r")
+    return ends + (not content.endswith((b"\n", b"\r")))
+
+
+def _check_quotes(content: bytes, separator: str, width: int) -> None:
+    """Refuse a quoted cell of several lines that is not closed, or whose lines are whole rows."""
+    mark, line_end = separator.encode(), b"\n" if b"\n" in content else b"\r"
+    quoted_cell = rb'"(?<![^%b\r\n]")([^"]*+(?:""[^"]*+)*+)("?)([^%b\r\n]*)' % (mark, mark)
+    for cell in re.finditer(quoted_cell, content):
+        if len(cell[1].rstrip().splitlines()) < 2:
+            continue
+        start = content.rfind(line_end, 0, cell.start()) + 1
+        rest = _REST_OF_LINE.match(content, cell.end())
+        lines = content[start : rest.end() if rest else None].splitlines()
+        are_rows = all(line.count(mark) == width - 1 for line in lines if line.strip())
+        if are_rows or not cell[2] or cell[3].strip():
+            raise EvographError(
+                f"A quote in line {_count_lines(content[: cell.start() + 1])} is not closed there, "
+                f"and takes the next rows into its cell: {lines[0].decode()[:80]!r}. Remove the "
+                "quote, or the cell's line breaks."
+            )
 
 
 def _check_misfits(
