@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Collection
+from functools import cache
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -72,13 +73,14 @@ def _head(content: bytes) -> str:
 def _split(head: str) -> tuple[str, list[list[str]]]:
     """Choose the separator that cuts the most rows to one width, and give the first rows."""
 
+    @cache
     def rows_by(separator: str) -> list[list[str]]:
         lines: Any = io.StringIO(head, newline=None)
         if separator == " ":
             lines = (" ".join(line.split()) for line in lines)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            return [[cell.strip() for cell in row] for row in islice(reader, HEAD_ROWS)]
+            return [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
         except csv.Error:  # a whole line of a wide table as one cell
             return []
 

@@ -152,7 +152,8 @@ def _is_blank(column: pd.Series[str]) -> np.ndarray:
 
 
 def _is_total(cells: pd.DataFrame) -> bool:
-    label, *rest = cells.iloc[-1].tolist()
+    labels = cells.iloc[:, 0]
+    label = labels.iloc[-1]
     if not isinstance(label, str) or not _TOTAL.fullmatch(label.strip()):
         return False
-    return bool(rest) and (cells.iloc[:, 0] == label).sum() == 1
+    return cells.shape[1] > 1 and bool((labels == label).sum() == 1)

@@ -112,7 +112,7 @@ def _as_matrix(rows: list[list[str]]) -> tuple[list[str], dict[str, list[str]]] 
     if len(rows) > size and set(rows[-size - 1]).isdisjoint(_ENDS.keys() | {""}):
         header, body = rows[-size - 1], rows[-size:]
         square = all(len(row) == size for row in (header, *body))
-        if square and all(not math.isnan(_weight(cell)) for r in body for cell in r):
+        if square and not any(math.isnan(_weight(cell)) for cell in set().union(*body)):
             names = dict.fromkeys(header)  # rows without labels follow the columns
             if len(names) == size > 2 and not all(cell in names for cell in body[0]):
                 return header, dict(zip(header, body, strict=True))
@@ -159,7 +159,9 @@ def _from_csv(text: str) -> list[list[str]]:
         cut = list(csv.reader(source, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise EvographError(f"The file is not a table: {error}.") from error
-    rows = [[_unguarded(cell.strip()) for cell in row] for row in cut]
+    rows = [list(map(str.strip, row)) for row in cut]
+    if "'" in text:
+        rows = [list(map(_unguarded, row)) for row in rows]
     rows = [row for row in rows if any(row) and not row[0].startswith("```")]
     if not rows:
         raise EvographError("The file is empty.")
