@@ -104,7 +104,8 @@ def _gather(batches: Any, places: list[int]) -> pd.DataFrame:
                 piece.append(recoded.take(column.indices.to_numpy(), mode="wrap"))
             else:
                 piece.append(column)
-    columns, dtype_of = {}, cache(pd.CategoricalDtype)  # many columns have the same levels
+    columns = {}
+    dtype_of = cache(lambda levels: pd.CategoricalDtype(levels))  # many columns share theirs
     for place, field, piece, known in zip(places, batches.schema, pieces, codes, strict=True):
         if known:
             columns[place] = pd.Categorical.from_codes(
