@@ -127,6 +127,26 @@ def summarise(results: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def compare_costs(results: pd.DataFrame) -> str:
+    """Set annealing against SEMGA under BIC, and give its speed on 30 variables."""
+    small, large = (results[results["variables"] == variables] for variables in GROUPS)
+    ours, theirs, timed = (
+        rows[rows["method"] == f"{name}, BIC"].reset_index()
+        for rows, name in ((small, "annealing"), (small, "SEMGA"), (large, "annealing"))
+    )
+    excess = ours["score"] - theirs["score"]
+    return (
+        f"On {len(ours)} data sets of 20 variables, annealing scored "
+        f"{ours['models'].sum() / theirs['models'].sum():.2f} times as many models as SEMGA.\n"
+        f"Its BIC was lower on {(excess < -1e-4).sum()} and higher on {(excess > 1e-4).sum()}, "
+        f"with a median difference of {excess.median():z.2f}.\n"
+        f"On {len(timed)} of 30 variables it scored "
+        f"{timed['models'].sum() / timed['seconds'].sum():,.0f} models a second, and took "
+        f"{timed['seconds'].median():.1f} s (at most {timed['seconds'].max():.1f} s).\n"
+        f"All searches together took {results['seconds'].sum() / 60:.1f} minutes of processor time."
+    )
+
+
 def main(
     folder: Path, *, per_group: int | None = None, shrink: int = 1, redraw: bool = False
 ) -> None:
@@ -159,7 +179,7 @@ def main(
     ]
     for number, figure in enumerate(figures, 1):
         figure.savefig(folder / f"harwood-scheines-{number}.png", dpi=100)
-    print(summarise(results))
+    print(summarise(results), compare_costs(results), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from evograph.foundation.errors import EvographError, check_number
 from evograph.foundation.masks import count_arcs, symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
-from evograph.search.budget import Stop
+from evograph.search.budget import UNLIMITED, Stop
 
 __all__ = ["Schedule", "Search", "checked_factors"]
 
@@ -110,7 +110,7 @@ def _limits(run: Run, share: float, n_searches: int) -> Stop:
     on_clock, on_cpu = run.budget.time_left()
     evaluations = run.budget.evaluations_to_share()
     limits: dict[str, Any] = {}
-    if evaluations < 1 << 61:  # one is kept back to score the stage's best model
+    if evaluations < UNLIMITED:  # one is kept back to score the stage's best model
         limits["evaluations"] = int(max(evaluations - 1, 0) * share) // n_searches
     if on_clock < math.inf:
         n_workers = 1

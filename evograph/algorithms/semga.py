@@ -9,7 +9,7 @@ from evograph.genomes.genome import Genome
 
 __all__ = ["Semga"]
 
-_BATCH = 4  # searches to a generation, which is what workers share and a checkpoint can lose
+_BATCH = 8  # searches to a generation, which is what workers share and a checkpoint can lose
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Semga(Schedule):
     ----------
     penalties
         One factor on the problem's penalty for each search: by default 15 from a third to 3, in
-        equal ratios. Those nearest to 1 run first.
+        equal ratios. They run eight to a generation, those nearest to 1 first.
     search
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
@@ -32,7 +32,7 @@ class Semga(Schedule):
     --------
     >>> result = eg.learn_dag(eg.example(), algorithm=Semga(penalties=[0.5, 1, 4]))
     >>> [stage["penalty"] for stage in result.details["stages"]]
-    [1.0, 0.5, 4.0]
+    [0.5, 1.0, 4.0]
     """
 
     penalties: Sequence[float] = tuple(round(3 ** (step / 7), 2) for step in range(-7, 8))
@@ -45,7 +45,7 @@ class Semga(Schedule):
         """Run the next few searches."""
         done, full = run.state.get("searches", 0), run.problem.score.penalty
         waiting = sorted(self.penalties, key=lambda factor: abs(factor - 1))[done:]
-        if batch := waiting[:_BATCH]:
+        if batch := sorted(waiting[:_BATCH]):  # the slowest first, so that workers end together
             searches = [(run.problem.with_penalty(full * factor), run.start) for factor in batch]
             for subrun in self.run_searches(run, searches, len(batch) / len(waiting)):
                 self.record(run, "search", [subrun])

@@ -6,7 +6,10 @@ import pytest
 import evograph as eg
 
 FRAME = eg.simulate_linear(eg.random_dag(6, 3, seed=3), 100, seed=3)
-SCHEDULES = [eg.Semga(penalties=[0.3, 0.5, 1, 2, 3]), eg.Annealing(penalties=[0.3, 0.6])]
+SCHEDULES = [
+    eg.Semga(penalties=[0.2, 0.3, 0.5, 0.7, 1, 1.2, 1.5, 2, 3]),
+    eg.Annealing(penalties=[0.3, 0.6]),
+]
 each_schedule = pytest.mark.parametrize("schedule", SCHEDULES, ids=["semga", "annealing"])
 
 
