@@ -75,12 +75,14 @@ def fit_core(
 
 
 def _unsettled(dataset: Dataset, nodes: int) -> NoFitError:
-    cause = (
-        "the likelihood is unbounded, or nearly" if nodes >> dataset.n_discrete else "empty cells"
-    )
+    cause = "There are too few rows for so many edges."
+    if nodes >> dataset.n_discrete:
+        cause = (
+            "The likelihood is unbounded, or all but: there are too few rows for so many edges, or "
+            "a column is almost a function of others."
+        )
     return NoFitError(
-        f"The fit of the edges among {named(dataset, nodes)} does not converge ({cause}). "
-        "There are too few rows for so many edges."
+        f"The fit of the edges among {named(dataset, nodes)} does not converge. {cause}"
     )
 
 
