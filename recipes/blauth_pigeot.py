@@ -15,10 +15,6 @@ from deap import base
 from matplotlib.figure import Figure
 
 import evograph as eg
-from evograph.algorithms.edwards_havranek import EdwardsHavranek
-from evograph.algorithms.stepwise import Backward, Forward
-from evograph.data.simulate_undirected import simulate_undirected
-from evograph.graphs.formulas import to_formula
 
 Setting = tuple[int, float, float]
 """The population's size, and the probabilities of crossover and mutation."""
@@ -93,7 +89,7 @@ def data_set_a(seed: int = 1) -> eg.Dataset:
 def data_set_b(seed: int = 0) -> eg.Dataset:
     """Draw 1,000 observations of two discrete and three normal variables, all independent."""
     graph = eg.Graph("abxyz", kind="undirected")
-    return eg.Dataset(simulate_undirected(graph, 1000, levels={"a": 3, "b": 2}, seed=seed))
+    return eg.Dataset(eg.simulate_undirected(graph, 1000, levels={"a": 3, "b": 2}, seed=seed))
 
 
 class Study:
@@ -109,7 +105,7 @@ class Study:
             eg.Triangle(genes, template.space) for genes in product([0, 1], repeat=len(template))
         ]
         self.scores = np.array([self.toolbox.evaluate(graph)[0] for graph in graphs])
-        self.best = to_formula(graphs[self.scores.argmin()].to_graph())
+        self.best = eg.to_formula(graphs[self.scores.argmin()].to_graph())
         self.single_runs = [self.run(setting, 0, 200) for setting in SETTINGS]
 
     def run(self, setting: Setting, seed: int, generations: int) -> eg.Result:
@@ -135,7 +131,7 @@ class Study:
         """Make Table 5 or 6."""
         table, paper = pd.DataFrame(SETTINGS, columns=["N", "pc", "pm"]), self.paper
         logs = [pd.DataFrame(result.logbook) for result in self.single_runs]
-        table["best model"] = [to_formula(result.graph) for result in self.single_runs]
+        table["best model"] = [eg.to_formula(result.graph) for result in self.single_runs]
         table["rank"], table["paper's rank"] = [*map(self.rank, self.single_runs)], paper.ranks
         table["generation"] = [log["best"].idxmin() for log in logs]
         table["paper's generation"] = paper.generations
@@ -156,9 +152,9 @@ class Study:
 
     def comparisons(self) -> pd.DataFrame:
         """Make this data set's part of Tables 8 and 9."""
-        results = [algorithm.run(self.toolbox) for algorithm in (Backward(), Forward())]
-        ours = [f"{to_formula(result.graph)} ({self.rank(result)})" for result in results]
-        accepted = EdwardsHavranek().run(self.toolbox).details["models"]
+        results = [algorithm.run(self.toolbox) for algorithm in (eg.Backward(), eg.Forward())]
+        ours = [f"{eg.to_formula(result.graph)} ({self.rank(result)})" for result in results]
+        accepted = eg.EdwardsHavranek().run(self.toolbox).details["models"]
         ours.append("; ".join(model["formula"] for model in accepted))
         methods = ["backward", "forward", "Edwards-Havránek"]
         theirs = [*self.paper.stepwise, self.paper.accepted]

@@ -285,7 +285,7 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         # A descent's forecasts cover the whole graph, so a large one is changed at many places.
         size = len(problem.space)
         places = 1 + size // 32
-        kicks = (size <= FEW_VARIABLES) * (4 if problem.score.family == "heterogeneous" else 1)
+        kicks = (size <= FEW_VARIABLES) * (10 if problem.score.family == "heterogeneous" else 1)
         mutations = {
             partial(mutate_near_misses, problem=problem, flips=3 * places): 2,
             partial(mutate_rewire, places=places): 2,

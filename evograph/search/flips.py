@@ -28,6 +28,7 @@ LEAST_GAIN = 1e-6
 """A smaller fall in the score may be rounding."""
 
 _LEAST_BATCH = 4
+_HOPELESS = 8  # prices of an edge
 
 _Flip: TypeAlias = tuple[float, int, int, float]
 """The gain now expected, the two nodes, and the gain that was forecast."""
@@ -82,6 +83,11 @@ class FlipSearch:
         if settled is not None:
             bar = self.score.evaluate(settled)[0] - LEAST_GAIN
             descent.run(held={(a, b) for a, b in arcs_of(masks ^ settled).tolist()})
+            # Where a change has cost this much, the descent would only find its way back.
+            hopeless = _HOPELESS * sum(self.score.prices) or math.inf
+            if descent.value > bar + hopeless and not self.is_wary:
+                mended = self.with_better_parts(descent.masks, settled, budget, hopeless)
+                descent.move_to(mended)
         descent.run()
         if settled is not None:
             mixed = self.with_better_parts(descent.masks, settled, budget)
@@ -100,18 +106,20 @@ class FlipSearch:
         adjacent &= adjacent.cumsum(axis=1, dtype=np.int32) <= self.most_neighbours
         return nearest_in_space(pack(adjacent & adjacent.T), self.space)
 
-    def with_better_parts(self, masks: Masks, other: Masks, budget: Budget) -> Masks:
+    def with_better_parts(
+        self, masks: Masks, other: Masks, budget: Budget, least_gain: float = LEAST_GAIN
+    ) -> Masks:
         """Take over each connected set of another graph's differences that lowers the score."""
         space, differences = self.space, rows_of(masks ^ other)
         differing = sum(1 << node for node, row in enumerate(differences) if row)
         parts, best = list(components(differences, differing)), self.score.evaluate(masks)[0]
-        for part in parts if len(parts) > 1 else ():
+        for part in parts:
             if budget.exhausted():
                 break
             trial = masks ^ masks_of([row & part for row in differences], len(space))
             if not space.decomposable or is_decomposable(rows_of(trial), space.n_discrete):
                 budget.spend(1)
-                if (value := self.score.evaluate(trial)[0]) < best - LEAST_GAIN:
+                if (value := self.score.evaluate(trial)[0]) < best - least_gain:
                     best, masks = value, trial
         return masks
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
 
 SEEDS = range(100, 106)
 SHAPES = [(10, 3, 200), (24, 1, 200), (24, 2.5, 200), (24, 2.5, 1000)]
@@ -17,11 +16,11 @@ def simulate(
     kind: str, size: int, degree: float, n: int, seed: int
 ) -> tuple[eg.Graph, pd.DataFrame]:
     """Draw a graph and a table. A third of a mixed table's variables are discrete."""
-    graph = random_graph(size, degree, seed=seed)
+    graph = eg.random_graph(size, degree, seed=seed)
     mixed = {node: 2 + number % 2 for number, node in enumerate(graph.nodes[: size // 3])}
     levels = {"gaussian": None, "binary": 2, "three levels": 3}.get(kind, mixed)
     varied = kind == "heterogeneous"
-    return graph, simulate_undirected(graph, n, levels=levels, heterogeneous=varied, seed=seed)
+    return graph, eg.simulate_undirected(graph, n, levels=levels, heterogeneous=varied, seed=seed)
 
 
 def family_of(kind: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The undirected search on fresh data: small tables, large ones, and against the graphical lasso."""
+"""The undirected search on fresh tables, small and large, and against the graphical lasso."""
 
 import argparse
 import resource
