@@ -8,8 +8,8 @@ problems = {name: eg.dag_problem(eg.simulate_linear(dag, n=500)) for name, dag i
 study = eg.ablate(
     problems,
     eg.Elitist(population=20, mutation=0.8),
-    budget=eg.Stop(evaluations=2000),
-    seeds=5,
+    budget=eg.Stop(evaluations=1000),
+    seeds=4,
     truth=truths,
 )
 
