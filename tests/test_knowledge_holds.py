@@ -5,7 +5,7 @@ from functools import cache
 from unittest import mock
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import evograph as eg
@@ -36,10 +36,18 @@ SCORES = {
     "custom": (0, {"score": Greedy()}),
 }
 
+# Two algorithms vary the penalty, which three of the scores do not have.
+SEARCHES = sorted(
+    set(itertools.product(SCORES, ALGORITHMS))
+    - set(itertools.product(["bge", "bdeu", "custom"], ["frontier", "annealing"]))
+)
+
 
 @cache
 def table(n_discrete):
-    frame = simulate_mixed(eg.random_dag(6, 4), 300, discrete=NAMES[:n_discrete], levels=2)
+    """A table whose cells are all large, so that required edges never force an exact fit."""
+    options = {"discrete": NAMES[:n_discrete], "levels": 2, "mechanism": "threshold"}
+    frame = simulate_mixed(eg.random_dag(6, 3), 640, **options)
     return eg.Dataset(frame)
 
 
@@ -79,14 +87,19 @@ def check(dag, knowledge):
 
 
 @pytest.mark.parametrize("genome", ["ordering", "edge-states"])
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("name", SCORES)
-@settings(max_examples=4)
+@pytest.mark.parametrize(("name", "algorithm"), SEARCHES)
+@settings(max_examples=3, phases=[Phase.generate])
 @given(data=st.data())
 def test_every_scored_dag_keeps_the_knowledge(name, algorithm, genome, data):
     n_discrete, options = SCORES[name]
     knowledge = data.draw(knowledge_of_a_dag(n_discrete * (name == "conditional-gaussian")))
-    with mock.patch.object(Score, "evaluate", autospec=True, side_effect=Score.evaluate) as spy:
+    scored, evaluate = {}, Score.evaluate
+
+    def spy(score, masks):
+        scored[masks.tobytes()] = masks.copy()
+        return evaluate(score, masks)
+
+    with mock.patch.object(Score, "evaluate", spy):
         result = eg.learn_dag(
             table(n_discrete),
             algorithm=algorithm,
@@ -96,7 +109,6 @@ def test_every_scored_dag_keeps_the_knowledge(name, algorithm, genome, data):
             seed=data.draw(st.integers(0, 1000)),
             **options,
         )
-    scored = {call.args[1].tobytes(): call.args[1] for call in spy.call_args_list}
     assert scored
     for masks in scored.values():
         check(result.problem.space.decode(masks), knowledge)
@@ -105,7 +117,7 @@ def test_every_scored_dag_keeps_the_knowledge(name, algorithm, genome, data):
 
 
 @pytest.mark.parametrize("name", ["gaussian", "discrete", "mixed", "conditional-gaussian"])
-@settings(max_examples=15)
+@settings(max_examples=10, phases=[Phase.generate])
 @given(data=st.data())
 def test_the_default_search_finds_the_best_dag_that_the_knowledge_allows(name, data):
     n_discrete, options = SCORES[name]

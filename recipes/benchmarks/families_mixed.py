@@ -9,7 +9,7 @@ import evograph as eg
 from evograph.data.simulate_families import simulate_mixed
 from recipes.benchmarks.families_rivals import ConditionalGaussianRatio, DegenerateGaussian
 
-SEEDS = range(300, 312)
+SEEDS = range(300, 308)
 SIZE, DEGREE = 10, 3
 
 

@@ -79,7 +79,8 @@ class DagModel:
             raise EvographError(
                 f"The likelihood is unbounded or has no single maximum: the parents of "
                 f"{quote(unfit)} predict it, or each other, exactly, in the whole table or in a "
-                "small or constant cell. Give it fewer parents."
+                "small or constant cell, or it has a logistic regression of over 2048 parameters. "
+                "Give it fewer parents."
             )
         self.nodes = pd.DataFrame(
             {"parents": list(map(tuple, named.values())), "loglik": -np.array(fits) / 2},
