@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.arrays import Codes, Floats, Ints
 from evograph.foundation.errors import EvographError, quote
 
-__all__ = ["check_collinearity"]
+__all__ = ["check_collinearity", "check_not_fixed_by_levels"]
 
 _EXACT = 1e-12
 """The share of its variance that an exact function of other variables may leave unexplained."""
@@ -17,6 +17,7 @@ _SUSPICIOUS = 1e-7
 _MOST_TERMS = 5
 _BLOCK_CELLS = 2**15
 _MOST_SHOWN = 5
+_SCREENED_ROWS = 32
 
 
 def check_collinearity(
@@ -106,3 +107,24 @@ def _by_selection(correlation: Floats, n_rows: int) -> Iterator[Ints]:
                 reported[row], terms, target = True, chosen[row, : step + 1], targets[row]
                 fit = np.linalg.lstsq(correlation[np.ix_(terms, terms)], correlation[terms, target])
                 yield _group(target, terms, np.asarray(fit[0], np.float64))
+
+
+def check_not_fixed_by_levels(names: Sequence[Hashable], codes: Codes, values: Floats) -> None:
+    """Refuse a continuous variable that is constant within each level of a discrete one.
+
+    Their edge would have an unbounded likelihood, so they would come out as independent.
+    """
+    for factor, levels in enumerate(codes if len(values) else ()):
+        suspects = np.arange(len(values))
+        for rows in (slice(_SCREENED_ROWS), slice(None)):
+            _, firsts, places = np.unique(levels[rows], return_index=True, return_inverse=True)
+            block = values[suspects, rows]
+            suspects = suspects[np.abs(block - block[:, firsts[places]]).max(axis=1) < 1e-9]
+            if not len(suspects):
+                break
+        if len(suspects) and len(levels) >= 2 * len(firsts):
+            fixed = quote(names[len(codes) + suspect] for suspect in suspects)
+            raise EvographError(
+                f"The level of {names[factor]!r} fixes the value of {fixed} exactly. Leave one of "
+                "them out with columns=[...], or name both in discrete=[...]."
+            )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from evograph.data.cells import CellReader
-from evograph.data.collinearity import check_collinearity
+from evograph.data.collinearity import check_collinearity, check_not_fixed_by_levels
 from evograph.data.columns import is_constant, type_columns
 from evograph.data.covariance import Covariance, to_correlation
 from evograph.data.frequencies import find_counts, note_possible_counts, read_counts
@@ -92,6 +92,7 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
         dataset.codes[node] = columns.factors[name].codes
     measured = _number(dataset, columns.measured, values, means, scales, correlate(values, weights))
     check_collinearity(measured, dataset.correlation, n_rows, dataset.values)
+    check_not_fixed_by_levels([*factors, *measured], dataset.codes, dataset.values)
     _name(dataset, names, [*factors, *measured], columns.set_aside, notes)
 
 

@@ -88,3 +88,11 @@ def test_a_numeric_code_for_missing_leaves_the_usual_markers(tmp_path):
     text = "g,x\nNA,1.5\na,-99\n" + "".join(f"{'ab'[i % 2]},{x}\n" for i, x in enumerate(NOISE))
     dataset = from_text(tmp_path, text, missing_values=[-99])
     assert (dataset.n, dataset.levels) == (60, (("a", "b"),))
+
+
+def test_a_measurement_that_a_level_fixes_is_refused():
+    table = ROWS.assign(altitude=ROWS["b"].map({"no": 10.5, "yes": 200.25}))
+    with pytest.raises(eg.EvographError, match="'b' fixes the value of 'altitude'"):
+        eg.Dataset(table, continuous=["altitude"])
+    table.loc[399, "altitude"] = 33.0
+    assert eg.Dataset(table, continuous=["altitude"]).n == 400
