@@ -55,7 +55,7 @@ class Run:
     stop
         The limits, in place of the algorithm's own.
     start
-        Graphs or individuals for the first population.
+        Graphs, results or individuals for the first population.
     callbacks
         Functions called with the run after each generation. One that returns True ends it.
     progress
@@ -91,7 +91,7 @@ class Run:
         *,
         seed: int = 0,
         stop: Stop | None = None,
-        start: Iterable[GraphLike | Genome] | GraphLike = (),
+        start: Iterable[GraphLike | Genome | Result] | GraphLike | Result = (),
         callbacks: Sequence[Callable[[Run], object]] | Callable[[Run], object] = (),
         progress: bool | None = None,
         islands: int = 1,
@@ -332,11 +332,11 @@ class Run:
 
 
 def _starting_graphs(given: Any) -> list[Any]:
-    if isinstance(given, Genome) or hasattr(given, "nodes"):
-        return [given]
+    if isinstance(given, Genome | Result) or hasattr(given, "nodes"):
+        given = [given]
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise EvographError(f"start must be a graph or a list of graphs, not {given!r}.")
-    return list(given)
+    return [item.space.decode(item.masks) if isinstance(item, Result) else item for item in given]
 
 
 def _callbacks(given: Any) -> list[Callable[[Run], object]]:

@@ -149,7 +149,7 @@ def test_a_callback_ends_the_run_by_returning_true(toolbox, true):
 @pytest.mark.parametrize("genome", GENOMES)
 def test_a_run_starts_from_graphs_patterns_and_individuals(genome):
     good = eg.Memetic().run(toolbox_of(genome, improve=True))
-    starts = [good.graph, good.graph.to_networkx(), good.population[0]]
+    starts = [good, good.graph, good.graph.to_networkx(), good.population[0]]
     for start in (starts, *starts):
         result = BUSY.run(toolbox_of(genome), start=start, stop=eg.Stop(generations=0))
         assert result.score == pytest.approx(good.score)
