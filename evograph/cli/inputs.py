@@ -52,4 +52,5 @@ def graph_or_formula(text: str, columns: Iterable[Hashable]) -> Graph:
     except EvographError as error:
         if any(sign in text for sign in "+,:*"):
             raise
-        raise EvographError(f"There is no file {text}, nor is it a formula. {error}") from error
+        as_formula = "" if Path(text).suffix else f" {error}"
+        raise EvographError(f"There is no file {text}, nor is it a formula.{as_formula}") from error

@@ -1,12 +1,14 @@
 """How far one graph is from another."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
 
+from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
-from evograph.graphs.patterns import to_pattern
+from evograph.graphs.patterns import to_dag, to_pattern
 
 __all__ = ["Comparison", "compare", "shd"]
 
@@ -56,6 +58,17 @@ def _marks(graph: Graph) -> dict[Edge, str]:
     return marks
 
 
+def _as_pattern(graph: Graph, other: Graph) -> Graph:
+    """Give a DAG's pattern, keeping those of its arrows that ``other`` has from knowledge."""
+    if graph.kind != "dag":
+        return graph
+    known: set[Edge] = set()
+    if other.kind == "pattern":
+        with suppress(EvographError):  # a graph that stands for no DAG shows no knowledge
+            known = set(other.directed) - set(to_pattern(to_dag(other)).directed)
+    return to_pattern(graph, known=known & set(graph.directed))
+
+
 def _share(part: int, whole: int) -> float:
     return part / whole if whole else 1.0
 
@@ -69,7 +82,8 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
         Graphs or results. One may leave out nodes of the other, which then count as unconnected.
     patterns
         Whether to replace a DAG by its pattern first. By default that is done when the other
-        graph is a pattern, which cannot be blamed for directions that no data could show.
+        graph is a pattern, which cannot be blamed for directions that no data could show. Nor is
+        it blamed for right directions that it has from background knowledge.
 
     Examples
     --------
@@ -85,7 +99,7 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
     smaller, larger = sorted(graphs, key=lambda graph: len(graph.nodes))
     smaller.check_nodes(larger.nodes, "the other graph")
     if any(graph.kind == "pattern" for graph in graphs) if patterns is None else patterns:
-        graphs = [to_pattern(graph) if graph.kind == "dag" else graph for graph in graphs]
+        graphs = [_as_pattern(*graphs), _as_pattern(*graphs[::-1])]
     found, true = graphs
     found_marks, true_marks = _marks(found), _marks(true)
     pairs = [*found.directed, *found.undirected]

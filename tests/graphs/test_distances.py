@@ -32,3 +32,15 @@ def test_a_pattern_is_not_blamed_for_directions_that_no_data_show():
 def test_a_misspelt_node_is_named():
     with pytest.raises(eg.EvographError, match=r"'rian'.*Did you mean 'rain'"):
         eg.compare(eg.Graph(["rian", "wet"]), eg.Graph(["rain", "wet"]))
+
+
+@given(st.integers(0, 999), st.integers(1, 4))
+def test_directions_from_knowledge_are_no_errors(seed, count):
+    dag = eg.random_dag(7, 2, seed=seed)
+    pattern = eg.to_pattern(dag, known=dag.directed[:count])
+    assert eg.shd(pattern, dag) == eg.shd(dag, pattern) == 0
+
+
+def test_wrong_knowledge_is_an_error():
+    backwards = eg.to_pattern(eg.Graph("abc", ["cb", "ba"]), known=["cb"])
+    assert eg.shd(backwards, eg.Graph(directed=["ab", "bc"])) == 2
