@@ -41,7 +41,6 @@ from .genomes.toolbox import toolbox_for as toolbox_for
 from .genomes.toolbox import undirected_problem as undirected_problem
 from .genomes.toolbox import undirected_toolbox as undirected_toolbox
 from .genomes.triangle import Triangle as Triangle
-from .graphs.distances import Comparison as Comparison
 from .graphs.distances import compare as compare
 from .graphs.distances import shd as shd
 from .graphs.error_rates import error_rates as error_rates

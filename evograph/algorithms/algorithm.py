@@ -20,6 +20,17 @@ class Algorithm(ABC):
     Whatever must last from one generation to the next, beyond the population, goes into
     ``run.state``, and what the result should show into ``run.details``. Both hold only what a
     file can: numbers, text, lists, tuples, dicts, arrays and individuals.
+
+    Examples
+    --------
+    >>> class MutateOne(eg.Algorithm):
+    ...     def initialise(self, run):
+    ...         return [run.evaluate(*run.newcomers(1))]
+    ...
+    ...     def advance(self, run):
+    ...         return [run.evaluate(run.mutate(run.toolbox.clone(run.best)))]
+    >>> eg.learn_dag(eg.example(), algorithm=MutateOne(), stop=eg.Stop(generations=9)).evaluations
+    10
     """
 
     improves: ClassVar[bool] = False

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,7 +10,7 @@ from numba import njit
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-__all__ = ["COMPILATION", "LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
+__all__ = ["LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -75,32 +74,20 @@ def dispatched(function: Function) -> Function:
     return function
 
 
-class _Compilation(event.Listener):  # type: ignore[misc]
-    """Announces the one-off compilation, and times it so that budgets can leave it out."""
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once that the one-off compilation is happening."""
 
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self.cpu_seconds = 0.0
-        self._depth = 0
-        self._started = (0.0, 0.0)
-        self._announced = False
+    announced = False
 
     def on_start(self, compilation: Any) -> None:
-        if self._depth == 0:
-            self._started = time.perf_counter(), time.process_time()
-        self._depth += 1
-        if not self._announced and compilation.data["dispatcher"].__module__.startswith("evograph"):
-            self._announced = True
+        if not self.announced and compilation.data["dispatcher"].__module__.startswith("evograph"):
+            self.announced = True
             logging.getLogger("evograph").warning(
                 "evograph is compiling for this kind of problem. Later runs will skip this."
             )
 
     def on_end(self, compilation: Any) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self.seconds += time.perf_counter() - self._started[0]
-            self.cpu_seconds += time.process_time() - self._started[1]
+        pass
 
 
-COMPILATION = _Compilation()
-event.register("numba:compile", COMPILATION)
+event.register("numba:compile", _Announcer())

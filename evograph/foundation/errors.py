@@ -19,7 +19,16 @@ __all__ = [
 
 
 class EvographError(ValueError):
-    """A fault in the data, a graph or an option, which the message says how to mend."""
+    """A fault in the data, a graph or an option, which the message says how to mend.
+
+    Examples
+    --------
+    >>> try:
+    ...     eg.Stop(generations=-1)
+    ... except eg.EvographError as error:
+    ...     print(error)
+    generations must be a whole number of at least 0, not -1.
+    """
 
 
 def quote(names: Iterable[Hashable], most: int = 12) -> str:

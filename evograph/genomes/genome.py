@@ -43,6 +43,12 @@ class Genome(_Genes):
         The genes, or their bytes.
     space
         The variables and constraints, shared by all individuals.
+
+    Examples
+    --------
+    >>> individual = eg.dag_toolbox(eg.example()).individual()
+    >>> isinstance(individual, eg.Genome), individual.fitness.valid, individual.fault()
+    (True, False, None)
     """
 
     gene_type: ClassVar[str] = "b"

@@ -31,6 +31,11 @@ class Problem:
         The variables, and what the knowledge and the family allow.
     knowledge
         The knowledge as the user gave it, if any.
+
+    Examples
+    --------
+    >>> eg.dag_problem(eg.example()).with_penalty(2).score.penalty
+    2.0
     """
 
     score: Score

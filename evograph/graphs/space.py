@@ -47,6 +47,12 @@ class Space:
         Whether an undirected graph must be decomposable.
     n_discrete
         How many of the variables, counted from the first, are discrete.
+
+    Examples
+    --------
+    >>> space = eg.Space.unconstrained("abc", directed=True)
+    >>> space.encode(eg.Graph(directed=[("a", "c"), ("b", "c")])).tolist()
+    [[0], [0], [3]]
     """
 
     names: tuple[Hashable, ...]

@@ -8,10 +8,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from numba.core import event
-
-from evograph.foundation.compiled import COMPILATION
 from evograph.foundation.errors import EvographError, check_count, check_number
+from evograph.foundation.stopwatches import COMPILATION, LOADING
 
 __all__ = ["UNLIMITED", "Budget", "Stop"]
 
@@ -82,38 +80,13 @@ class Stop:
         return f"Stop({', '.join(f'{name}={limit}' for name, limit in self.limits().items())})"
 
 
-class _Loading(event.Listener):  # type: ignore[misc]
-    """Times each thread's compiling and loading of kernels, which is no search's own work."""
-
-    def __init__(self) -> None:
-        self._thread = threading.local()
-
-    @property
-    def cpu_seconds(self) -> float:
-        return getattr(self._thread, "cpu_seconds", 0.0)
-
-    def on_start(self, _: Any) -> None:
-        self._thread.depth = getattr(self._thread, "depth", 0) + 1
-        if self._thread.depth == 1:
-            self._thread.started = time.thread_time()
-
-    def on_end(self, _: Any) -> None:
-        self._thread.depth -= 1
-        if self._thread.depth == 0:
-            self._thread.cpu_seconds = self.cpu_seconds + time.thread_time() - self._thread.started
-
-
-_LOADING = _Loading()
-event.register("numba:compiler_lock", _LOADING)
-
-
 def _clock() -> float:
     return time.perf_counter() - COMPILATION.seconds
 
 
 def _cpu_clock() -> float:
     # Not the process's time, since a Dask worker runs several searches side by side.
-    return time.thread_time() - _LOADING.cpu_seconds
+    return time.thread_time() - LOADING.own_seconds
 
 
 class Budget:
@@ -133,6 +106,14 @@ class Budget:
     quota
         The evaluations at which a share of the parent's is used up. It then stands in for the
         parent's own count, which depends on how far the other shares have got.
+
+    Examples
+    --------
+    >>> budget = eg.Budget(eg.Stop(evaluations=10))
+    >>> budget.note_answer()
+    >>> budget.spend(10)
+    >>> budget.exhausted()
+    'evaluations'
     """
 
     def __init__(self, stop: Stop | None = None, parent: Budget | None = None) -> None:

@@ -44,6 +44,11 @@ class Study:
         What the budget counts: ``"evaluations"`` or ``"cpu_seconds"``.
     budgets
         The budget of a run, by problem.
+
+    Examples
+    --------
+    >>> eg.run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50)).unit
+    'evaluations'
     """
 
     runs: pd.DataFrame

@@ -16,7 +16,7 @@ import pandas as pd
 from numba.core.compiler_lock import global_compiler_lock
 
 import evograph as eg
-from evograph.foundation.compiled import COMPILATION
+from evograph.foundation.stopwatches import COMPILATION
 
 __all__ = ["LONGEST", "Feature", "Inputs", "Timing", "Work", "Yardstick", "measure"]
 
@@ -110,9 +110,9 @@ def measure(feature: Feature, inputs: Inputs, *, trace: bool) -> Timing:
     started = _cpu_seconds()
     while not times or (len(times) < 5 and _cpu_seconds() - started < 0.1):
         work = feature.prepare(inputs)
-        compiling = COMPILATION.cpu_seconds
+        compiling = COMPILATION.seconds
         seconds, finished = _run(work, LONGEST)
-        if COMPILATION.cpu_seconds == compiling:
+        if COMPILATION.seconds == compiling:
             times.append(seconds)
     memory = _peak_bytes(feature.prepare(inputs)) if trace else 0
     return Timing(statistics.median(times), finished, memory)
