@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import overload
 
 import numpy as np
 
@@ -86,6 +87,18 @@ class UndirectedScore(Score):
             shares = margin(self.dataset, members(nodes))
             self._margins.keep(nodes, shares, shares.nbytes)
         return shares
+
+
+@overload
+def undirected_score(
+    dataset: Dataset, *, score: str = ..., penalty: float = ..., family: str | None = ...
+) -> UndirectedScore: ...
+
+
+@overload
+def undirected_score(
+    dataset: Dataset, *, score: object, penalty: float = ..., family: str | None = ...
+) -> Score: ...
 
 
 def undirected_score(
