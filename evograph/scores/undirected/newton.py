@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import kernel, subroutine
@@ -19,6 +20,7 @@ from evograph.scores.undirected.cliques import LEAST_VARIANCE
 __all__ = ["Design", "Point", "maximise", "point_at"]
 
 _MOST_STEPS = 80
+_CLOSE = 1e-7
 
 
 class Design(NamedTuple):
@@ -70,6 +72,17 @@ def _invert(matrix: Floats, inverse: Floats) -> float:
     return log_determinant
 
 
+@subroutine
+def _add_rows(weights: Floats, rows: Floats, total: Floats, offset: int) -> None:
+    """Add a weighted sum of the rows to ``total``. Both leave out the first ``offset`` places."""
+    tail = total[offset:]
+    for a in range(len(weights)):
+        weight, row = weights[a], rows[offset + a][offset:]
+        if weight != 0:
+            for b in range(len(tail)):
+                tail[b] += weight * row[b]
+
+
 @kernel
 def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
     """Give the distribution whose cells have the log weights ``base`` before the model's terms."""
@@ -90,23 +103,24 @@ def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
             for b in range(size * (group != ready)):
                 precision[a, b] = 0.0
         for number in range(len(parameters)):
-            value = parameters[number] * design.gates[group, design.statistics[number, 0]]
             a, b = design.statistics[number, 1], design.statistics[number, 2]
+            if a >= lead and group == ready:
+                continue
+            value = (
+                parameters[number] * design.gates[group, np.uint64(design.statistics[number, 0])]
+            )
             if b < lead:
-                constant += value * mean[a] * mean[b]
+                constant += value * mean[np.uint64(a)] * mean[np.uint64(b)]
             elif a < lead:
-                linear[b - lead] += value * mean[a]
-            elif group != ready:
+                linear[np.uint64(b - lead)] += value * mean[np.uint64(a)]
+            else:
                 precision[a - lead, b - lead] -= value
                 precision[b - lead, a - lead] -= value
         if group != ready:
             log_determinant, ready = _invert(precision, covariances[group]), group
             if math.isnan(log_determinant):
                 return Point(-np.inf, parameters, potentials, shares, means, covariances)
-        for a in range(size):
-            if linear[a] != 0:
-                for b in range(lead, lead + size):
-                    mean[b] += linear[a] * covariances[group, lead + a, b]
+        _add_rows(linear, covariances[group], mean, lead)
         for a in range(size):
             constant += linear[a] * mean[lead + a] / 2
         potentials[cell] = constant - log_determinant / 2
@@ -125,32 +139,31 @@ def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
 @kernel
 def _derivatives(design: Design, point: Point) -> tuple[Floats, Floats, Floats]:
     """Give the gradient, and the statistics' covariance within cells and spread between them."""
-    statistics, count = design.statistics, len(design.statistics)
+    statistics, count, n_groups = design.statistics, len(design.statistics), len(design.gates)
     (n_cells, lead), width = design.leading.shape, point.means.shape[1]
     expected, spread = np.zeros(count), np.zeros((n_cells, count))
     within, products = np.zeros((count, count)), np.zeros((width, width))
-    active, weight = np.zeros((3, count), np.int64), 0.0
-    for cell in range(n_cells):
-        group = min(cell, len(design.gates) - 1)
-        share, mean, covariance = point.shares[cell], point.means[cell], point.covariances[group]
-        gates, n_active = design.gates[group], 0
-        weight += share
+    active, gated = np.zeros((3, count), np.int64), np.zeros((2, count))
+    pairs = np.zeros((2, count), np.uint64)  # unsigned, so that they index without a check
+    for s in range(count):
+        pairs[0, s], pairs[1, s] = statistics[s, 1], statistics[s, 2]
+    for group in range(n_groups):
+        covariance, n_active, weight = point.covariances[group], 0, 0.0
+        for s in range(count):
+            gate, a, b = design.gates[group, np.uint64(statistics[s, 0])], pairs[0, s], pairs[1, s]
+            gated[0, s], gated[1, s] = gate, covariance[a, b]
+            active[0, n_active], active[1, n_active], active[2, n_active] = s, a, b
+            n_active += (gate != 0) & (statistics[s, 2] >= lead)
         for a in range(width):
             for b in range(width):
-                products[a, b] += share * mean[a] * mean[b]
-        for s in range(count):
-            a, b = statistics[s, 1], statistics[s, 2]
-            if gates[statistics[s, 0]]:
-                spread[cell, s] = covariance[a, b] + mean[a] * mean[b]
-                expected[s] += share * spread[cell, s]
-                active[0, n_active], active[1, n_active], active[2, n_active] = s, a, b
-                n_active += b >= lead
-        if weight > 0 and (len(design.gates) > 1 or cell == n_cells - 1):
+                products[a, b] = 0.0
+        for cell in range(group, n_cells, n_groups):
+            share = point.shares[cell]
+            if share > 0:
+                weight += share
+                _add_cell(share, point.means[cell], pairs, gated, spread[cell], expected, products)
+        if weight > 0:
             _add_within(active, n_active, weight, covariance, products, within)
-            weight = 0.0
-            for a in range(width):
-                for b in range(width):
-                    products[a, b] = 0.0
     for cell in range(n_cells):
         root = math.sqrt(point.shares[cell])
         for s in range(count):
@@ -158,6 +171,28 @@ def _derivatives(design: Design, point: Point) -> tuple[Floats, Floats, Floats]:
     for s in range(count):
         expected[s] = design.observed[s] - expected[s]
     return expected, within, spread
+
+
+@subroutine
+def _add_cell(
+    share: float,
+    mean: Floats,
+    pairs: NDArray[np.uint64],
+    gated: Floats,
+    own: Floats,
+    expected: Floats,
+    products: Floats,
+) -> None:
+    """Write a cell's ``own`` expected statistics, and add its share to the sums."""
+    for s in range(len(own)):
+        own[s] = gated[0, s] * (gated[1, s] + mean[pairs[0, s]] * mean[pairs[1, s]])
+    for s in range(len(own)):
+        expected[s] += share * own[s]
+    for a in range(len(mean)):
+        weight, line = share * mean[a], products[a]
+        if weight != 0:  # most indicators are 0
+            for b in range(len(mean)):
+                line[b] += weight * mean[b]
 
 
 @subroutine
@@ -198,7 +233,7 @@ def _newton_step(design: Design, point: Point) -> tuple[Floats, float]:
 
 def maximise(design: Design, base: Floats, start: Floats, tolerance: float) -> Point | None:
     """Climb until less than ``tolerance`` is left to gain. None if the steps never settle."""
-    point = point_at(design, base, start)
+    point, before = point_at(design, base, start), 0.0
     for _ in range(_MOST_STEPS):
         step, left = _newton_step(design, point)
         if left < tolerance:
@@ -213,5 +248,8 @@ def maximise(design: Design, base: Floats, start: Floats, tolerance: float) -> P
             length /= 2
             if length < 1e-9:
                 return None
-        point = trial
+        # Once the gains fall quadratically, the next is known without its derivatives.
+        if length == 1 and left < _CLOSE and left**3 < 0.01 * tolerance * before**2:
+            return trial
+        point, before = trial, left
     return None
