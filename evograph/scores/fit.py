@@ -27,7 +27,8 @@ def fit(
         A DAG, a pattern (any of whose DAGs is fitted), an undirected graph, or a clique formula
         such as ``"smoke:phys + family"``. Columns that it leaves out are unconnected.
     family
-        As in `learn_dag` or `learn_undirected`. By default the columns' types decide.
+        As in `learn_dag` or `learn_undirected`. By default that of a result given as ``graph``,
+        and otherwise the columns' types decide.
 
     Returns
     -------
@@ -41,6 +42,9 @@ def fit(
     17
     """
     dataset = as_dataset(data)
+    if family is None:  # a result or a fitted model knows its own
+        family = getattr(graph, "settings", {}).get("family", getattr(graph, "family", None))
+        family = None if family == "custom" else family
     if not isinstance(graph, str):
         graph = as_graph(graph)
         if graph.kind != "undirected":

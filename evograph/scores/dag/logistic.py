@@ -27,7 +27,7 @@ __all__ = [
     "fit_after_step",
     "fit_logistic",
     "guess_score_test",
-    "least_wald_test",
+    "wald_test",
 ]
 
 RIGHT, ESTIMATES, _STEP, _TRIAL = range(4)
@@ -48,6 +48,7 @@ class Workbench(NamedTuple):
     matrix: Floats
     squares: Floats
     """Room for the equations of least squares, as ``matrix`` is for those of Newton's method."""
+    spare: Floats
     vectors: Floats
     chances: Floats
     """Each row's probability of each level but the first, and then its weighted residuals."""
@@ -64,6 +65,7 @@ class Workbench(NamedTuple):
             chosen=np.zeros(len(features), np.int64),
             matrix=np.empty((unknowns, unknowns)),
             squares=np.empty(gram.shape),
+            spare=np.empty((2, unknowns, unknowns)),
             vectors=np.empty((4, unknowns)),
             chances=np.empty((2 * levels, features.shape[1])),
             chunk=np.empty((levels + 2, _CHUNK)),
@@ -191,17 +193,21 @@ def guess_score_test(bench: Workbench, m: int, known: int, size: int) -> float:
 
 
 @subroutine
-def least_wald_test(bench: Workbench, start: int, stop: int, n_unknowns: int) -> float:
-    """Bound from below the Wald test of some fitted effects, by that of one contrast of them."""
-    contrast, value = bench.vectors[_STEP], 0.0
+def wald_test(bench: Workbench, start: int, stop: int, n_unknowns: int) -> float:
+    """Give the Wald statistic of some fitted effects, or 0 if aliased ones could replace them."""
+    columns, covariance, effects = bench.spare[0], bench.spare[1], bench.vectors[_STEP]
+    length = n_unknowns - start
     for unknown in range(start, n_unknowns):
-        effect, scale = bench.vectors[ESTIMATES, unknown], bench.matrix[unknown, unknown]
-        if scale == 0:  # aliased effects can stand in for each other
+        if bench.matrix[unknown, unknown] == 0:
             return 0.0
-        contrast[unknown - start] = effect / scale**2 if unknown < stop else 0.0
-        value += effect * contrast[unknown - start]
-    variance = substitute_forward(bench.matrix, start, contrast, n_unknowns - start, 1)
-    return value**2 / variance if variance > 0 else 0.0
+    for row in range(stop - start):
+        for place in range(length):
+            columns[row, place] = place == row
+        substitute_forward(bench.matrix, start, columns[row], length, 1)
+        effects[row] = bench.vectors[ESTIMATES, start + row]
+        for earlier in range(row + 1):
+            covariance[row, earlier] = dot(columns[row][:length], columns[earlier])
+    return eliminate(covariance, effects, 0, stop - start)
 
 
 @subroutine
@@ -263,17 +269,19 @@ def fit_logistic(bench: Workbench, first: int, m: int, size: int) -> float:
     """
     _start_from_discriminants(bench, first, m, size)
     fit = _evaluate(bench, first, m, size, bench.vectors[ESTIMATES], True)
+    longest = 1.0
     for _ in range(_MOST_STEPS):
         promised = extend_equations(bench, m, 0, size)
         if promised < bench.settled:
             return max(fit - promised, 0.0)
-        share, trial = 2.0, np.inf
-        while not trial < fit and share > 1e-6:
+        share, trial = 2 * longest, np.inf
+        while not trial < fit - promised * (share > 1) and share > 1e-6:
             share /= 2
             trial = fit_after_step(bench, first, m, size, size, share, True)
         if not trial < fit:  # rounding has the last word
             break
-        fit = trial
+        # Skewed regressors and separation make every step fall short, so double the next.
+        longest, fit = 2.0 if fit - trial > 1.15 * promised else 1.0, trial
         for unknown in range(size * m):
             bench.vectors[ESTIMATES, unknown] = bench.vectors[_TRIAL, unknown]
     return fit

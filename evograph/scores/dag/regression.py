@@ -32,7 +32,7 @@ from evograph.scores.dag.logistic import (
     fit_after_step,
     fit_logistic,
     guess_score_test,
-    least_wald_test,
+    wald_test,
 )
 from evograph.scores.dag.score import terms_of
 from evograph.scores.score import Prices
@@ -89,7 +89,7 @@ class RegressionModel(NamedTuple):
         for place in range(size):
             stop = start + m * (self.firsts[parents[place] + 1] - self.firsts[parents[place]])
             price = prices.parameter * (stop - start) + prices.edge
-            test = least_wald_test(bench, start, stop, known * m) if is_logistic else 0.0
+            test = wald_test(bench, start, stop, known * m) if is_logistic else 0.0
             changes.losses[place], start = test - price if test > 2 * price else _IN_DOUBT, stop
         found = 0
         for index in range(-size, kept):  # the removals, and then the additions

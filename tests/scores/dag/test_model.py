@@ -78,6 +78,14 @@ def test_a_pattern_fits_as_its_dags_do():
         eg.fit(FRAME, result.graph, "additive")
 
 
+@pytest.mark.parametrize("family", ["conditional-gaussian", "additive"])
+def test_a_result_brings_its_family(family):
+    result = eg.learn_dag(MIXED, score="bic", family=family)
+    model = eg.fit(MIXED, result)
+    assert (model.family, model.bic) == (family, pytest.approx(result.score))
+    assert eg.fit(MIXED, model).family == family
+
+
 def test_curves_have_no_single_slope():
     dag = eg.Graph(directed=["xy"])
     model = eg.fit(simulate_additive(dag, 300), dag, "additive")

@@ -1,0 +1,39 @@
+"""The arrows of a DAG that a family without score equivalence still cannot direct."""
+
+from collections.abc import Hashable
+
+from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.patterns import to_pattern
+from evograph.graphs.space import Space
+
+__all__ = ["tied_arrows"]
+
+
+def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
+    """List arrows that point the other way in an allowed DAG with exactly the same score.
+
+    Ties arise among linear regressions of continuous variables, and in trees of discrete ones,
+    where a logistic regression on one parent is a full table.
+
+    Examples
+    --------
+    >>> space = eg.Space.unconstrained("dxy", directed=True, n_discrete=1)
+    >>> tied_arrows(eg.Graph(directed=["xy", "yd"]), space, "mixed")
+    [('x', 'y')]
+    """
+    if family not in ("mixed", "additive") or dag.undirected:
+        return []
+    parents, discrete = dag.parents(), set(space.names[: space.n_discrete])
+
+    def is_in_tree(node: Hashable) -> bool:
+        while node in discrete and len(parents[node]) == 1:
+            (node,) = parents[node]
+        return node in discrete and not parents[node]
+
+    def may_tie(source: Hashable, target: Hashable) -> bool:
+        is_linear = family == "mixed" and discrete.isdisjoint((source, target))
+        return space.allows(target, source) and (is_linear or is_in_tree(target))
+
+    pattern = to_pattern(dag, known=[edge for edge in dag.directed if not may_tie(*edge)])
+    settled = set(pattern.directed)
+    return [edge for edge in dag.directed if edge not in settled]
