@@ -12,8 +12,8 @@ __all__ = ["tied_arrows"]
 def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
     """List arrows that point the other way in an allowed DAG with exactly the same score.
 
-    Ties arise among linear regressions of continuous variables, and in trees of discrete ones,
-    where a logistic regression on one parent is a full table.
+    Ties arise among linear regressions of continuous variables, and in trees of edges and
+    triangles of discrete ones, where the logistic regressions make up a log-linear model.
 
     Examples
     --------
@@ -26,8 +26,11 @@ def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
     parents, discrete = dag.parents(), set(space.names[: space.n_discrete])
 
     def is_in_tree(node: Hashable) -> bool:
-        while node in discrete and len(parents[node]) == 1:
-            (node,) = parents[node]
+        while node in discrete and (others := parents[node]):
+            tops = [top for top in others if all(parents[p] == [top] for p in {*others} - {top})]
+            if len(others) > 2 or not tops or not discrete.issuperset(others):
+                return False
+            node = tops[0]
         return node in discrete and not parents[node]
 
     def may_tie(source: Hashable, target: Hashable) -> bool:

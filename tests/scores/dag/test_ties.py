@@ -7,7 +7,7 @@ from evograph.scores.dag.ties import tied_arrows
 
 
 @pytest.mark.parametrize("family", ["mixed", "additive"])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_tied_arrows_are_those_that_some_equal_score_turns(family, seed):
     dag = eg.random_dag(6, 2, seed=seed)
     problem = eg.dag_problem(eg.simulate_mixed(dag, 300, seed=seed), score="bic", family=family)
