@@ -17,8 +17,10 @@ from evograph.graphs.chordal import (
 )
 from evograph.graphs.space import Space
 from evograph.scores.score import Score
+from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.families import UndirectedScore
 from evograph.search.budget import Budget
+from evograph.search.effort import EASY, effort
 from evograph.search.forecasts import FEW_VARIABLES, Forecast, Forecaster
 from evograph.search.repair import nearest_in_space
 
@@ -59,6 +61,7 @@ class FlipSearch:
         self.score, self.space = score, space
         free = unpack(space.allowed & ~space.required)
         self.most_neighbours = len(space)
+        self._efforts: Cache[int] = Cache()
         # Forecasts miss most where variances differ, and a small graph is cheap to check.
         self.is_wary = score.family == "heterogeneous" and len(space) <= FEW_VARIABLES
         if isinstance(score, UndirectedScore):
@@ -78,6 +81,8 @@ class FlipSearch:
         The changes since then are held at first, or most descents would only undo them. The
         doubtful flips are checked unless the descent ends no better than ``settled``.
         """
+        if settled is not None and self.effort(masks) > 2 * self.effort(settled):
+            return settled  # a change made by chance is not worth a far costlier fit
         descent = _Descent(self, self._within_limit(masks), budget)
         bar = math.inf
         if settled is not None:
@@ -97,6 +102,15 @@ class FlipSearch:
         if descent.value < bar or self.is_wary:
             descent.run(thorough=True)
         return descent.masks
+
+    def effort(self, masks: Masks) -> int:
+        """Say how costly a graph is to fit. All that are cheap count as `EASY`."""
+        if self.forecaster is None or not self.space.n_discrete:
+            return EASY
+        key = masks.tobytes()
+        return self._efforts.get(key) or self._efforts.keep(
+            key, effort(self.score.dataset, rows_of(masks)), len(key)
+        )
 
     def _within_limit(self, masks: Masks) -> Masks:
         """Drop the last edges of any node that has too many."""
@@ -182,6 +196,17 @@ class _Descent:
             if not (thorough and self._flip_each(doubtful, once=False)):
                 return
 
+    def _is_worth_fitting(self, masks: Masks, expected: float) -> bool:
+        """Ask more of a forecast the more the fit would cost, once that is not next to nothing.
+
+        A costly fit needs a gain in prospect, and one price of an edge for each doubling.
+        """
+        needed = self.search.effort(masks)
+        if needed == EASY:
+            return True
+        doublings = math.log2(needed) - math.log2(self.search.effort(self.masks))
+        return expected > max(doublings, 0) * sum(self.search.score.prices)
+
     def _flip_many(self, flips: list[_Flip]) -> bool:
         """Make flips that share no node all at once, since such flips hardly interact."""
         if len(flips) < _LEAST_BATCH or self.search.forecaster is None:
@@ -193,16 +218,21 @@ class _Descent:
                 rows[b] ^= 1 << a
                 batch.append((a, b))
             touched |= 1 << a | 1 << b
-        return len(batch) >= _LEAST_BATCH and self.move_to(masks_of(rows, len(rows))) > LEAST_GAIN
+        masks = masks_of(rows, len(rows))
+        if len(batch) < _LEAST_BATCH or not self._is_worth_fitting(masks, 1.0):
+            return False
+        return self.move_to(masks) > LEAST_GAIN
 
     def _flip_each(self, flips: list[_Flip], *, once: bool) -> bool:
         """Try flips in turn, and tell whether any was made."""
         moved = False
-        for _, a, b, forecast in flips:
+        for expected, a, b, forecast in flips:
             if self.budget.exhausted() or (moved and once):
                 break
-            if not moved or self._permits(self.rows, a, b):
-                gain = self.move_to(flipped(self.masks, [(a, b)]))
+            if moved and not self._permits(self.rows, a, b):
+                continue
+            if self._is_worth_fitting(masks := flipped(self.masks, [(a, b)]), expected):
+                gain = self.move_to(masks)
                 made = gain > LEAST_GAIN
                 self.errors[a, b] = (gain - forecast) if made else forecast - min(gain, 0)
                 moved |= made

@@ -63,7 +63,9 @@ class Neighbourhoods:
         parameter, edge = score.prices if score.penalised else (math.log(n), 0.0)
         most = min(len(columns.owners) - 1, max(1, n // 6), 60)
         gains = _select_forwards(columns.correlation, most, (parameter + edge) / (2 * n))
-        prices = parameter * np.outer(columns.widths, columns.widths) + edge + 1e-9
+        freedoms = np.ones(len(space))
+        freedoms[: score.dataset.n_discrete] = score.dataset.cardinalities - 1
+        prices = parameter * np.outer(freedoms, freedoms) + edge + 1e-9
         merits = n * columns.by_variable(gains) / prices
         self.pairs = np.nonzero(np.triu(merits + merits.T, 1))
         self.merits = np.sort([merits[self.pairs], merits.T[self.pairs]], axis=0)

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 
 import evograph as eg
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
-from evograph.scores.undirected import cache
+from evograph.scores.undirected import cache, cores
+from evograph.search.effort import EASY
 from evograph.search.flips import FlipSearch, flipped
 from tests.reference import reference_cases
 from tests.undirected_cases import (
@@ -123,6 +124,27 @@ def test_noise_on_more_variables_than_rows_gives_a_sparse_graph(score, most):
     table = np.random.default_rng(0).normal(size=(20, 60))
     result = eg.learn_undirected(table, score=score, stop=eg.Stop(generations=30))
     assert result.graph.n_edges <= most
+
+
+def test_costly_fits_without_promise_are_skipped_at_no_loss(monkeypatch):
+    graph = random_graph(12, 2.5, seed=3)
+    table = eg.Dataset(simulate_undirected(graph, 3000, levels=12, strength=(0.5, 0.6)))
+    sizes, scale = [], cores.scale
+
+    def recorded(layout, *arguments):
+        sizes.append(layout.clique_starts[-1])
+        return scale(layout, *arguments)
+
+    def search():
+        sizes.clear()
+        return eg.learn_undirected(table, score="aic", stop=eg.Stop(generations=10)), sum(sizes)
+
+    monkeypatch.setattr(cores, "scale", recorded)
+    sparing, few_cells = search()
+    monkeypatch.setattr(FlipSearch, "effort", lambda *_: EASY)
+    lavish, many_cells = search()
+    assert sparing.graph == lavish.graph
+    assert few_cells < many_cells / 3
 
 
 def test_a_start_without_a_fit_is_thinned():
