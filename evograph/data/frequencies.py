@@ -67,6 +67,11 @@ def find_counts(
         if (given != np.rint(given)).any() or given.max(initial=0) <= least:
             continue
         if _lists_cells(frame.iloc[:, [j for j in range(len(names)) if j != place]]):
+            if label.lower() == "size":
+                raise EvographError(
+                    f"{name!r} may be a measurement, or say how many observations each row stands "
+                    f"for. Pass counts=False or counts={name!r}."
+                )
             return name
         if label.lower() != "size":
             reader.notes.append(_doubt(name))

@@ -22,11 +22,17 @@ def from_text(tmp_path, text, **options):
         ROWS.value_counts(),
         ROWS.groupby(list("abc")).size(),
         ROWS.groupby(list("abc")).size().reset_index(),
-        ROWS.groupby(list("abc"), as_index=False).size(),
     ],
 )
 def test_frequency_tables_as_pandas_makes_them(table):
     assert eg.learn_dag(table).score == pytest.approx(eg.learn_dag(ROWS).score)
+
+
+def test_a_column_called_size_must_be_explained():
+    table = ROWS.groupby(list("abc"), as_index=False).size()
+    with pytest.raises(eg.EvographError, match="counts=False or counts='size'"):
+        eg.Dataset(table)
+    assert [eg.Dataset(table, counts=counts).n for counts in ("size", False)] == [400, 8]
 
 
 def test_a_small_table_of_counts():
