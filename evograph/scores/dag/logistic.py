@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 RIGHT, ESTIMATES, _STEP, _TRIAL = range(4)
-_CHUNK = 512
+_CHUNK = 256
 _MOST_STEPS = 100
 _REACH = 4.0  # a longer step in one effect can round chances to 0 or 1, and never come back
 
@@ -139,6 +139,24 @@ def _evaluate(
     return -2 * loglik
 
 
+@summing  # type: ignore[untyped-decorator]
+def _four_products(
+    bench: Workbench, spread: Floats, start: int, place: int, earlier: int
+) -> tuple[float, float, float, float]:
+    """Sum one regressor's weighted products with four others, which saves loading it again."""
+    features, chosen = bench.features, bench.chosen
+    own, a = features[chosen[place]][start:], features[chosen[earlier]][start:]
+    b = features[chosen[min(earlier + 1, place)]][start:]
+    c = features[chosen[min(earlier + 2, place)]][start:]
+    d = features[chosen[min(earlier + 3, place)]][start:]
+    with_a = with_b = with_c = with_d = 0.0
+    for row in range(len(spread)):
+        scaled = spread[row] * own[row]
+        with_a, with_b = with_a + scaled * a[row], with_b + scaled * b[row]
+        with_c, with_d = with_c + scaled * c[row], with_d + scaled * d[row]
+    return with_a, with_b, with_c, with_d
+
+
 @subroutine
 def extend_equations(bench: Workbench, m: int, known: int, size: int) -> float:
     """Extend the Newton equations from ``known`` regressors to ``size``; give their score test."""
@@ -154,7 +172,7 @@ def extend_equations(bench: Workbench, m: int, known: int, size: int) -> float:
             matrix[unknown, other] = 0.0
     for start in range(0, features.shape[1], _CHUNK):
         weights = features[-1][start : start + _CHUNK]
-        spread, scaled = bench.chunk[0][: len(weights)], bench.chunk[1][: len(weights)]
+        spread = bench.chunk[0][: len(weights)]
         for level in range(m):
             chances = bench.chances[level][start:]
             residuals = bench.chances[m + level][start : start + _CHUNK]
@@ -165,13 +183,12 @@ def extend_equations(bench: Workbench, m: int, known: int, size: int) -> float:
                 for row in range(len(weights)):
                     spread[row] = weights[row] * chances[row] * (same - others[row])
                 for place in range(known, size):
-                    regressor = features[chosen[place]][start:]
-                    for row in range(len(weights)):
-                        scaled[row] = spread[row] * regressor[row]
-                    for earlier in range(place + 1):
-                        entry = dot(scaled, features[chosen[earlier]][start:])
-                        matrix[place * m + level, earlier * m + rival] += entry
-                        matrix[place * m + rival, earlier * m + level] += entry * (1 - same)
+                    for earlier in range(0, place + 1, 4):
+                        sums = _four_products(bench, spread, start, place, earlier)
+                        for step in range(min(4, place + 1 - earlier)):
+                            column = (earlier + step) * m
+                            matrix[place * m + level, column + rival] += sums[step]
+                            matrix[place * m + rival, column + level] += sums[step] * (1 - same)
     return eliminate(matrix, right, known * m, size * m)
 
 
