@@ -6,6 +6,7 @@ Name families on the command line to run only those.
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,11 @@ def settings(family: str) -> Iterator[tuple[str, Cases]]:
         dags = {seed: eg.random_dag(size, degree, seed=seed) for seed in SEEDS}
         cases = [(dag, SIMULATORS[family](dag, n, seed=seed)) for seed, dag in dags.items()]
         yield f"{size} variables, degree {degree}, {n} rows", cases
+    if family in ("mixed", "conditional-gaussian"):
+        dags = {seed: eg.random_dag(40, 2, seed=seed) for seed in SEEDS}
+        simulate = partial(SIMULATORS[family], n=200, discrete=0.1)
+        cases = [(dag, simulate(dag, seed=seed)) for seed, dag in dags.items()]
+        yield "40 variables (4 discrete), degree 2, 200 rows", cases
     for name in NETWORKS if family == "discrete" and REFERENCE.is_dir() else []:
         network = read_network(name)
         for n in (500, 5000):
