@@ -11,6 +11,7 @@ from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.formulas import to_formula
 from evograph.graphs.graph import Graph
+from evograph.scores.dag.ties import tied_arrows
 
 if TYPE_CHECKING:
     from evograph.algorithms.result import Result
@@ -76,6 +77,9 @@ def sentences(result: Result) -> list[str]:
     graph, settings, lines = result.graph, result.settings, []
     if graph.kind == "undirected" and len(graph.nodes) <= _MOST_IN_FORMULA:
         lines.append(f"Cliques: {to_formula(graph)}")
+    if tied := tied_arrows(graph, result.space, settings["family"]):
+        arrows = _cut([f"{source} -> {target}" for source, target in tied], _MOST_IN_FORMULA)
+        lines.append(f"The data do not decide the direction of {', '.join(arrows)}.")
     generations = plural(result.generations, "generation")
     lines += [
         f"Score: {result.score:.3f} ({settings['family']} {settings['score']}, "

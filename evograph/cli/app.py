@@ -106,12 +106,13 @@ def fit(file: Path, graph: str, /, *, family: str | None = None, table: Table = 
     graph
         A graph file, a saved result, or a clique formula such as "smoke:phys + family".
     family
-        As for dag or undirected. By default the columns' types decide.
+        As for dag or undirected. By default a saved result's own, or the columns' types decide.
     """
-    from evograph.cli.inputs import graph_or_formula, read_table
+    from evograph.cli.inputs import graph_or_formula, read_table, saved_family
 
     dataset = read_table(file, table)
-    print(evograph.fit(dataset, graph_or_formula(graph, dataset.columns), family).summary())
+    structure = graph_or_formula(graph, dataset.columns)
+    print(evograph.fit(dataset, structure, family or saved_family(graph)).summary())
 
 
 @app.command(sort_key=4)

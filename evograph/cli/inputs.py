@@ -14,7 +14,7 @@ from evograph.graphs.formulas import from_formula
 from evograph.graphs.graph import Graph
 from evograph.graphs.knowledge import Knowledge
 
-__all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table"]
+__all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table", "saved_family"]
 
 
 def read_table(file: Path | None, table: Table) -> Dataset:
@@ -41,6 +41,13 @@ def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:
     name = {node: spelled.get(str(node), str(node)) for node in graph.nodes}
     arrows, links = ([(name[a], name[b]) for a, b in e] for e in (graph.directed, graph.undirected))
     return Graph(name.values(), arrows, links, kind=graph.kind)
+
+
+def saved_family(text: str) -> str | None:
+    """Give the built-in family of the saved result of this name, if it is one."""
+    is_result = text.lower().endswith(".json") and os.path.exists(text)  # noqa: PTH110
+    family: str | None = eg.Result.load(text).settings["family"] if is_result else None
+    return None if family == "custom" else family
 
 
 def graph_or_formula(text: str, columns: Iterable[Hashable]) -> Graph:

@@ -272,3 +272,9 @@ def test_the_manuals_commands_run(run):
     for command in commands:
         if find_spec("pygraphviz") or not (".html" in command or ".png" in command):
             assert run(command.removeprefix("evograph ").replace("stability 100", "stability 3"))
+
+
+def test_fit_takes_a_saved_results_family(run):
+    run("dag linear.csv --family additive --save curved.json")
+    assert run("fit linear.csv curved.json") == run("fit linear.csv curved.json --family additive")
+    assert run("fit linear.csv curved.json") != run("fit linear.csv curved.json --family gaussian")

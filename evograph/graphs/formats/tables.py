@@ -95,7 +95,10 @@ def read_adjacency(text: str) -> Graph:
                 weights[source, target] = weight
     for (a, b), weight in weights.items():
         if not math.isclose(weights.get((b, a), weight), weight):
-            raise EvographError(f"The two cells of {a!r} and {b!r} differ, and neither is 0.")
+            raise EvographError(
+                f"This is no adjacency matrix: the two cells of {a!r} and {b!r} differ, and "
+                "neither is 0."
+            )
     return _joined(names, set(weights), set())
 
 
