@@ -123,7 +123,7 @@ def check_not_fixed_by_levels(names: Sequence[Hashable], codes: Codes, values: F
             if not len(suspects):
                 break
         if len(suspects) and len(levels) >= 2 * len(firsts):
-            fixed = quote(names[len(codes) + suspect] for suspect in suspects)
+            fixed = quote(names[len(codes) + suspect] for suspect in suspects.tolist())
             raise EvographError(
                 f"The level of {names[factor]!r} fixes the value of {fixed} exactly. Leave one of "
                 "them out with columns=[...], or name both in discrete=[...]."
