@@ -10,7 +10,6 @@ import inspect
 import re
 import secrets
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,6 +22,7 @@ from threadpoolctl import threadpool_limits
 
 import evograph as eg
 from evograph.genomes import edge_states_operators, ordering_operators, triangle_operators
+from recipes.benchmarks.command_line import seconds_of
 from recipes.benchmarks.wide_timing import Feature, Inputs, Timing, Work, Yardstick, measure
 
 # Small, usual and ten times that, as (variables, rows).
@@ -223,6 +223,11 @@ def learned(x: Inputs) -> eg.Result:
     return eg.learn_dag(x.table())
 
 
+def resampling(kind: str, family: str, x: Inputs) -> Work:
+    """Prepare ten resamples of a search."""
+    return partial(eg.edge_stability, search(kind, family, x)(), resamples=10)
+
+
 def studying(x: Inputs) -> Callable[[], eg.Study]:
     """Prepare a study of ten runs."""
     variants, budget = {"memetic": "memetic", "elitist": "elitist"}, eg.Stop(evaluations=100)
@@ -255,9 +260,12 @@ def results_and_studies() -> Iterator[Feature]:
         yield Feature(f"result.{method} {ending}", NARROW, PICTURE, picture)
     for kind in ("convergence", "frontier"):
         yield Feature(f"result.plot {kind}", NARROW, PICTURE, partial(plotting, learned, kind))
-    for method in ("subsample", "bootstrap"):
-        resample = partial(eg.edge_stability, resamples=10, method=method)
-        yield Feature(f"stability {method}", NARROW, REPEATS, on(learned, resample))
+    bootstrap = partial(eg.edge_stability, resamples=10, method="bootstrap")
+    yield Feature("stability bootstrap", NARROW, REPEATS, on(learned, bootstrap))
+    for kind, names in FAMILIES.items():
+        for family in names[:3]:
+            resampled = partial(resampling, kind, family)
+            yield Feature(f"stability {kind} {family}", (*NARROW[:2], WIDE[1]), REPEATS, resampled)
     ablate = partial(eg.ablate, budget=eg.Stop(evaluations=100), seeds=1)
     yield Feature("study ablate", NARROW, REPEATS, on(Inputs.table, ablate))
     yield Feature("study run", NARROW, REPEATS, studying)
@@ -275,8 +283,8 @@ def command(line: str, x: Inputs) -> Work:
         "GRAPH": graph_file("gml", x),
         "RESULT": x.file("result.json", lambda path: learned(x).save(path)),
     }
-    arguments = [sys.executable, "-m", "evograph", *(paths.get(w, w) for w in line.split())]
-    return partial(subprocess.run, arguments, capture_output=True, check=True)
+    words = (paths[word].name if word in paths else word for word in line.split())
+    return partial(seconds_of, " ".join(words), str(x.folder))
 
 
 def features() -> Iterator[Feature]:

@@ -20,7 +20,7 @@ from evograph.foundation.stopwatches import COMPILATION
 
 __all__ = ["LONGEST", "Feature", "Inputs", "Timing", "Work", "Yardstick", "measure"]
 
-LONGEST = 3.0
+LONGEST = 2.0
 """The CPU seconds after which a call is abandoned."""
 
 Work = Callable[[], object]
