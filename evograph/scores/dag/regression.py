@@ -24,7 +24,7 @@ from evograph.scores.dag.estimates import (
 from evograph.scores.dag.features import Features, check_size, expand, spline_size
 from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.linked import LinkedScore
-from evograph.scores.dag.local import Changes, local_terms, parent_set_key
+from evograph.scores.dag.local import Changes, local_terms, member_key, parent_set_key
 from evograph.scores.dag.logistic import (
     ESTIMATES,
     Workbench,
@@ -42,6 +42,7 @@ __all__ = ["RegressionModel", "RegressionScore"]
 _MOST_UNKNOWNS = 2048
 _SLOTS = 1 << 16
 _IN_DOUBT = math.inf
+_WALD, _GUESS, _TEST, _STEPPED = range(4)
 
 
 class RegressionModel(NamedTuple):
@@ -55,6 +56,11 @@ class RegressionModel(NamedTuple):
     n_discrete: int
     known_fits: Ints
     """The latest logistic fits, each as a key and the bits of the number."""
+    test_keys: Ints
+    tests: Floats
+    """The latest tests of a change to a logistic regression, NaN where not yet needed."""
+    on_bench: Ints
+    """The key of the logistic fit whose equations the bench holds."""
 
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
@@ -71,7 +77,8 @@ class RegressionModel(NamedTuple):
         """Rate each change from the present equations, and by a full fit only where in doubt."""
         parents, bench, m = changes.parents[:size], self.bench, _responses(self, node)
         known, is_logistic = _choose_all(self, parents), node < self.n_discrete
-        fit = _fit_chosen(self, node, known, parent_set_key(node, parents))
+        key, self.on_bench[0] = parent_set_key(node, parents), 0
+        fit = local_terms(self, node, parents)[0]
         if not fit < np.inf:
             return np.inf, 0
         score = fit + prices.parameter * (known * m + (not is_logistic)) + prices.edge * size
@@ -81,7 +88,7 @@ class RegressionModel(NamedTuple):
             price = prices.parameter * (wider - known) * m + prices.edge
             left = variance - _explain(bench, self.firsts[node], known, wider)
             if is_logistic:
-                gain = _logistic_gain(bench, self.firsts[node], m, known, wider, fit, price)
+                gain = _logistic_gain(self, node, key, other, known, wider, fit, price)
             else:
                 gain = self.n * math.log(variance / left) - price if left > ALIASED else 0.0
             changes.additions[kept], changes.gains[kept] = other, gain
@@ -89,7 +96,13 @@ class RegressionModel(NamedTuple):
         for place in range(size):
             stop = start + m * (self.firsts[parents[place] + 1] - self.firsts[parents[place]])
             price = prices.parameter * (stop - start) + prices.edge
-            test = wald_test(bench, start, stop, known * m) if is_logistic else 0.0
+            test = 0.0
+            if is_logistic:
+                tests = self.tests[_slot_of_tests(self, key, parents[place])]
+                if math.isnan(tests[_WALD]):
+                    _put_on_bench(self, node, known, key)
+                    tests[_WALD] = wald_test(bench, start, stop, known * m)
+                test = tests[_WALD]
             changes.losses[place], start = test - price if test > 2 * price else _IN_DOUBT, stop
         found = 0
         for index in range(-size, kept):  # the removals, and then the additions
@@ -108,18 +121,51 @@ class RegressionModel(NamedTuple):
 
 
 @subroutine
+def _slot_of_tests(model: RegressionModel, key: np.int64, other: int) -> int:
+    """Find the tests of adding or removing a parent. A search scans the same sets many times."""
+    own = member_key(int(key)) ^ member_key(other)
+    slot = int(own & (_SLOTS - 1))
+    if model.test_keys[slot] != own:
+        model.test_keys[slot] = own
+        for place in range(model.tests.shape[1]):
+            model.tests[slot, place] = np.nan
+    return slot
+
+
+@subroutine
+def _put_on_bench(model: RegressionModel, node: int, size: int, key: np.int64) -> None:
+    if model.on_bench[0] != key:
+        _fit_chosen(model, node, size, key)
+
+
+@subroutine
 def _logistic_gain(
-    bench: Workbench, first: int, m: int, known: int, size: int, fit: float, price: float
+    model: RegressionModel,
+    node: int,
+    key: np.int64,
+    other: int,
+    known: int,
+    size: int,
+    fit: float,
+    price: float,
 ) -> float:
     """Bound from below what more regressors gain, or give 0 if a score test is far short."""
-    if (
-        price >= fit
-        or size * m > len(bench.matrix)
-        or guess_score_test(bench, m, known, size) < 0.3 * price
-        or extend_equations(bench, m, known, size) < 0.6 * price
-    ):
+    bench, m = model.bench, _responses(model, node)
+    tests = model.tests[_slot_of_tests(model, key, other)]
+    if price >= fit or size * m > len(bench.matrix):
         return 0.0
-    gain = fit - fit_after_step(bench, first, m, known, size, 1.0, False) - price
+    if math.isnan(tests[_GUESS]):
+        _put_on_bench(model, node, known, key)
+        tests[_GUESS] = guess_score_test(bench, m, known, size)
+    if tests[_GUESS] < 0.3 * price or tests[_TEST] < 0.6 * price:
+        return 0.0
+    if math.isnan(tests[_STEPPED]):
+        _put_on_bench(model, node, known, key)
+        tests[_TEST] = extend_equations(bench, m, known, size)
+        if tests[_TEST] < 0.6 * price:
+            return 0.0
+        tests[_STEPPED] = fit_after_step(bench, model.firsts[node], m, known, size, 1.0, False)
+    gain: float = fit - tests[_STEPPED] - price
     return gain if gain > 0 else _IN_DOUBT
 
 
@@ -164,7 +210,7 @@ def _fit_chosen(model: RegressionModel, node: int, size: int, key: np.int64) -> 
     if size * m > len(model.bench.matrix):
         return np.inf
     fit, slot = fit_logistic(model.bench, first, m, size), model.known_fits[key & (_SLOTS - 1)]
-    slot[0], slot[1] = key, np.float64(fit).view(np.int64)
+    slot[0], slot[1], model.on_bench[0] = key, np.float64(fit).view(np.int64), key
     return fit
 
 
@@ -217,6 +263,9 @@ class RegressionScore(LinkedScore):
             n=float(dataset.n),
             n_discrete=dataset.n_discrete,
             known_fits=np.zeros((_SLOTS, 2), np.int64),
+            test_keys=np.zeros(_SLOTS, np.int64),
+            tests=np.empty((_SLOTS, 4)),
+            on_bench=np.zeros(1, np.int64),
         )
 
     def restrict(self, space: Space) -> Space:

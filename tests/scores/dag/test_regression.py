@@ -142,3 +142,14 @@ def test_too_many_levels_are_refused_by_name():
     frame = FRAME.assign(town=np.arange(len(FRAME)) % 300)
     with pytest.raises(eg.EvographError, match="'town' has 300 levels"):
         eg.learn_dag(eg.Dataset(frame, discrete=["town"]))
+
+
+@pytest.mark.parametrize("family", ["mixed", "additive"])
+def test_a_scan_is_the_same_whatever_was_scanned_before(family):
+    used, cases = make_score(FRAME, family=family), list(small_families(list(FRAME), 2))
+    for case in cases:
+        scanned(used.repriced(penalty=3.0), *case)
+    for case in cases[::3]:
+        fresh = scanned(make_score(FRAME, family=family), *case)
+        assert scanned(used, *case) == fresh
+        assert scanned(used, *case) == fresh
