@@ -18,8 +18,9 @@ _MOST_UNRANKED = 500
 def toggled(masks: Masks, arcs: Iterable[Sequence[int]]) -> Masks:
     """Give a copy of a graph with each (parent, child) pair added, or removed if it is there."""
     masks = masks.copy()
+    words = masks.view(np.uint64).data
     for parent, child in arcs:
-        masks.view(np.uint64)[child, parent >> 6] ^= np.uint64(1 << (parent & 63))
+        words[child, parent >> 6] ^= 1 << (parent & 63)
     return masks
 
 
@@ -33,10 +34,10 @@ def neighbours(problem: Problem, masks: Masks, count: int, ties: int) -> Iterato
     return _undirected(problem, masks, count)
 
 
-def _ranked(costs: Floats, candidates: Bools) -> Iterator[tuple[int, ...]]:
+def _ranked(costs: Floats, candidates: Bools) -> Iterator[tuple[int, int]]:
     places = np.flatnonzero(candidates & (costs < np.inf))
     for place in places[np.argsort(costs.flat[places].round(6), kind="stable")]:
-        yield tuple(map(int, np.unravel_index(place, costs.shape)))
+        yield divmod(int(place), len(costs))
 
 
 def _toggle_costs(score: DagScore, masks: Masks, free: Bools) -> Floats:
@@ -45,11 +46,12 @@ def _toggle_costs(score: DagScore, masks: Masks, free: Bools) -> Floats:
     Local scores mind no cycle, so one pass tries a parent on all children.
     """
     before, costs = score.local_scores(masks), np.empty(free.shape)
+    bits = free.T << np.arange(len(masks))[:, None] % 64
     for parent in range(len(masks)):
         trial = masks.copy()
-        trial.view(np.uint64)[free[:, parent], parent >> 6] ^= np.uint64(1 << (parent & 63))
-        costs[:, parent] = score.local_scores(trial) - before
-    return costs
+        trial[:, parent >> 6] ^= bits[parent]
+        costs[:, parent] = score.local_scores(trial)
+    return costs - before[:, None]
 
 
 def _has_detour(rows: Sequence[int], start: int, end: int) -> bool:
@@ -74,11 +76,12 @@ def _dags(problem: Problem, masks: Masks, count: int, ties: int) -> Iterator[Mas
         costs[reversals] += costs.T[reversals]
     else:
         costs, count = np.where(present | present.T, -2.0, -1.0), _MOST_UNRANKED
+    level = reversals & (np.abs(costs) <= score.tolerance)
     for child, parent in _ranked(costs, addable | present & ~unpack(space.required)):
-        tied = reversals[child, parent] and abs(costs[child, parent]) <= score.tolerance
+        tied, length = level.item(child, parent), 1 + reversals.item(child, parent)
         if (tied and not ties) or (addable[child, parent] and _has_detour(rows, child, parent)):
             continue
-        yield toggled(masks, [(parent, child), (child, parent)][: 1 + reversals[child, parent]])
+        yield toggled(masks, [(parent, child), (child, parent)][:length])
         ties, count = (ties - 1, count) if tied else (ties, count - 1)
         if not count:
             return
