@@ -67,10 +67,10 @@ class EdwardsHavranek(Algorithm):
 
     Examples
     --------
-    >>> table = eg.example()[["altitude", "rainfall", "temperature"]]
+    >>> table = eg.example()[["altitude", "temperature", "pests"]]
     >>> result = eg.learn_undirected(table, algorithm="edwards-havranek")
     >>> [model["formula"] for model in result.details["models"]]
-    ['altitude:rainfall + altitude:temperature']
+    ['altitude:temperature + temperature:pests']
     """
 
     alpha: float = 0.05

@@ -99,7 +99,10 @@ def _rebuild(document: dict[str, Any]) -> Result:
     no_space = Space.unconstrained((), directed=True)
     columns = [_name_from(name) for name in decode(document["columns"], no_space)]
     names = [columns[place] for place in document["variables"]]
-    space = Space.unconstrained(names, directed=document["directed"], columns=columns)
+    n_discrete = document["result"]["data"]["types"].count("discrete")
+    space = Space.unconstrained(
+        names, directed=document["directed"], columns=columns, n_discrete=n_discrete
+    )
     space = replace(space, allowed=space.allowed & ~_masks(document["forbidden"], space))
     content = decode(document["result"], space)
     result = Result(

@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import REFERENCE
 
 INSTANCES = 10
@@ -61,18 +62,6 @@ RACES = [
     Setting(100, 8, 1000, restarts=0, divisor=2),
     Setting(500, 4, 1000, restarts=0, divisor=5),
 ]
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def head(*cells: str) -> None:
-    """Begin a Markdown table."""
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def flop(frame: pd.DataFrame, penalty: float, restarts: int) -> tuple[eg.Graph, float, float]:

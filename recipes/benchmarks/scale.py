@@ -15,14 +15,10 @@ import pandas as pd
 
 import evograph as eg
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
+from recipes.benchmarks.markdown import row
 
 Work = Callable[[int], tuple[object, float]]
 """Does a job on so many workers, and gives its outcome and the CPU seconds of its runs."""
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def search(make: Callable[[], object], algorithm: eg.Algorithm, **options: object) -> Work:

@@ -10,6 +10,7 @@ import evograph as eg
 from evograph.data.simulate_families import simulate_discrete
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
 from evograph.studies.stability import METHODS, edge_stability
+from recipes.benchmarks.markdown import row
 
 # Each setting is a kind of model, variables, mean degree, rows and a score.
 Setting = tuple[str, int, float, int, str]
@@ -59,11 +60,6 @@ def calibration(rated: pd.DataFrame) -> list[str]:
     bands = [f"{band['true'].sum()} of {len(band)}" for band in (high, middle)]
     bands[0] += f" ({high['true'].mean():.1%})"
     return [*bands, f"{high['true'].sum() / n_true:.0%}", f"{error / n_true:.3f}"]
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def main(instances: int = 3, resamples: int = 30, timed_resamples: int = 100) -> None:

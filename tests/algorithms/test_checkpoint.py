@@ -48,10 +48,10 @@ def test_islands_resume_within_a_limit_on_evaluations(path):
     check_resumes(eg.Elitist(8), lambda: toolbox_of("edge-states"), path, **options)
 
 
-@pytest.mark.parametrize("schedule", [Semga(), Annealing()])
-def test_schedules_resume_between_stages(schedule, path):
+@pytest.mark.parametrize(("schedule", "steps"), [(Semga(), 1), (Annealing(), 2)])
+def test_schedules_resume_between_stages(schedule, steps, path):
     stop = eg.Stop(evaluations=1500)
-    check_resumes(schedule, lambda: toolbox_of("ordering"), path, stop=stop)
+    check_resumes(schedule, lambda: toolbox_of("ordering"), path, steps, stop=stop)
 
 
 def test_operators_in_deaps_style_resume(path):
