@@ -12,7 +12,7 @@ toolbox.register("individual", ordering.promising_ordering, problem=problem)
 toolbox.register("evaluate", eg.evaluate, problem=problem)
 toolbox.register("select", eg.select_tournament, size=2)
 toolbox.register("mate", ordering.mate_best_parents, problem=problem)
-toolbox.register("mutate", eg.OneOf(ordering.mutate_shake, ordering.mutate_regions))
+toolbox.register("mutate", ordering.mutate_shake)
 toolbox.register("improve", ordering.improve_by_reinsertion, problem=problem, kicks=0.5)
 
 algorithm = eg.Memetic(population=5, crossover=0.2, immigration=0.2)

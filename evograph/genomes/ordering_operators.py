@@ -246,7 +246,7 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Ordering], *, impr
     if improve:
         toolbox.register("individual", promising_ordering, problem=problem, kind=kind)
         toolbox.register("mate", mate_best_parents, problem=problem)
-        toolbox.register("mutate", OneOf(mutate_shake, mutate_regions))
+        toolbox.register("mutate", mutate_shake)
         toolbox.register("improve", improve_by_reinsertion, problem=problem)
     else:
         toolbox.register("individual", random_ordering, problem=problem, kind=kind)

@@ -1,7 +1,7 @@
 """Gaussian DAGs against FLOP: its score in a share of its time, recovery, and limits kept.
 
-Run as ``python -m recipes.benchmarks.gaussian [PART ...]``. All parts take about 15 minutes,
-nearly all of it FLOP's.
+Run as ``python -m recipes.benchmarks.gaussian [PART ...]``. All parts take about 20 minutes,
+most of it FLOP's.
 """
 
 import json
@@ -163,7 +163,7 @@ def recovery() -> None:
     """Compare the SHD of all defaults with FLOP's at penalty 2 and 20 restarts."""
     head("variables, degree, rows", "instances", "FLOP", "evograph", "ratio", "target")
     plans = [(Setting(size, degree, 100), 200, 1.0) for size in (20, 30) for degree in (2, 3, 4)]
-    for setting, count, target in [*plans, (Setting(100, 4, 200), 20, 0.7)]:
+    for setting, count, target in [*plans, (Setting(100, 4, 200), 40, 0.7)]:
         errors = [
             (eg.shd(flop(frame, 2, 20)[0], dag), eg.shd(eg.learn_dag(frame).graph, dag))
             for dag, frame in setting.cases(count)
