@@ -1,8 +1,12 @@
+import importlib
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from numba.core.dispatcher import Dispatcher
 
 import evograph
 
@@ -39,3 +43,15 @@ def test_compilation_is_announced_once_and_an_edited_callee_is_never_stale(tmp_p
         return int(done.stdout), "compiling" in done.stderr
 
     assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]
+
+
+def test_no_kernel_returns_a_named_tuple():
+    # Numba crashes the process if an interruption arrives while it builds one.
+    returned = {}
+    for found in pkgutil.walk_packages(evograph.__path__, "evograph."):
+        if found.name.split(".")[1] in ("scores", "search", "genomes", "graphs"):
+            for name, value in vars(importlib.import_module(found.name)).items():
+                if isinstance(value, Dispatcher):
+                    returned[name] = value.py_func.__annotations__["return"]
+    assert len(returned) > 20
+    assert [name for name, kind in returned.items() if hasattr(kind, "_fields")] == []

@@ -83,9 +83,15 @@ def _add_rows(weights: Floats, rows: Floats, total: Floats, offset: int) -> None
                 tail[b] += weight * row[b]
 
 
-@kernel
 def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
     """Give the distribution whose cells have the log weights ``base`` before the model's terms."""
+    return Point(*_point_fields(design, base, parameters))
+
+
+@kernel
+def _point_fields(
+    design: Design, base: Floats, parameters: Floats
+) -> tuple[float, Floats, Floats, Floats, Floats, Floats]:
     (n_cells, lead), size = design.leading.shape, design.n_continuous
     potentials, shares = np.zeros(n_cells), np.zeros(n_cells)
     means = np.zeros((n_cells, lead + size))
@@ -119,7 +125,7 @@ def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
         if group != ready:
             log_determinant, ready = _invert(precision, covariances[group]), group
             if math.isnan(log_determinant):
-                return Point(-np.inf, parameters, potentials, shares, means, covariances)
+                return -np.inf, parameters, potentials, shares, means, covariances
         _add_rows(linear, covariances[group], mean, lead)
         for a in range(size):
             constant += linear[a] * mean[lead + a] / 2
@@ -133,7 +139,7 @@ def point_at(design: Design, base: Floats, parameters: Floats) -> Point:
         shares[cell] /= total
     for number in range(len(parameters)):
         likelihood += parameters[number] * design.observed[number]
-    return Point(likelihood - math.log(total), parameters, potentials, shares, means, covariances)
+    return likelihood - math.log(total), parameters, potentials, shares, means, covariances
 
 
 @kernel

@@ -45,9 +45,15 @@ def _fill_starts(sets: Masks, levels: Ints, nodes: Ints, starts: Ints) -> None:
         starts[number + 1] = starts[number] + cells
 
 
-@kernel
 def lay_out(sets: Masks, parents: Ints, sources: Ints, levels: Ints) -> Layout:
     """Lay out the cliques, separators and generators that follow each other in ``sets``."""
+    return Layout(parents, sources, *_lay_out_tables(sets, parents, sources, levels))
+
+
+@kernel
+def _lay_out_tables(
+    sets: Masks, parents: Ints, sources: Ints, levels: Ints
+) -> tuple[Ints, Ints, Ints, Ints, Codes]:
     size = len(parents)
     nodes = np.zeros(len(levels), np.int64)
     cliques, separators = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
@@ -69,7 +75,7 @@ def lay_out(sets: Masks, parents: Ints, sources: Ints, levels: Ints) -> Layout:
                 for level in range(count):
                     cells[cell * count + level] = coarse * count + level if kept else coarse
             filled *= count
-    return Layout(parents, sources, cliques, separators, generators, starts, maps)
+    return cliques, separators, generators, starts, maps
 
 
 @inline
