@@ -20,6 +20,7 @@ from evograph.graphs.space import Space
 from evograph.scores.dag.estimates import Estimate
 from evograph.scores.dag.families import likelihood_score
 from evograph.scores.dag.score import terms_of
+from evograph.scores.summary import fit_lines
 from evograph.scores.undirected.deviance import DevianceTest
 from evograph.scores.undirected.families import undirected_score
 
@@ -212,14 +213,8 @@ class DagModel:
         edges = f"{self.graph.n_edges} edge{'s' * (self.graph.n_edges != 1)}"
         lines = [
             f"DAG model ({self.family}) with {edges}, on {self.n:,} observations",
-            f"log-likelihood {self.loglik:.3f}, {self.n_params:,} parameters, BIC {self.bic:.3f}",
+            *fit_lines(self, self._saturated.obstacle),
         ]
-        if self.deviance is not None:
-            chance = "" if self.p_value is None else f", p = {self.p_value:.4g}"
-            lines.append(f"deviance {self.deviance:.3f} on {self.df:,} degrees of freedom{chance}")
-        if self._saturated.obstacle:
-            lines.append(f"No p-value: {self._saturated.obstacle}.")
-        lines += self.dataset.notes
         if estimates := list(itertools.islice(self._estimates(), _MOST_SHOWN + 1)):
             table = self._table(estimates[:_MOST_SHOWN]).map(lambda x: "" if x is None else x)
             table = table.loc[:, (table != "").any()]

@@ -16,6 +16,7 @@ from evograph.graphs.chordal import is_decomposable, members, rows_of
 from evograph.graphs.formulas import from_formula, to_formula
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
+from evograph.scores.summary import fit_lines
 from evograph.scores.undirected.cliques import count_cells
 from evograph.scores.undirected.density import canonical_parameters, joint_factor
 from evograph.scores.undirected.deviance import DevianceTest
@@ -200,14 +201,8 @@ class UndirectedModel:
         lines = [
             f"Undirected model ({self.family}, {form}) on {self.n:,} observations",
             f"cliques: {self.formula}",
-            f"log-likelihood {self.loglik:.3f}, {self.n_params:,} parameters, BIC {self.bic:.3f}",
+            *fit_lines(self, self._test.obstacle),
         ]
-        if self.deviance is not None:
-            chance = "" if self.p_value is None else f", p = {self.p_value:.4g}"
-            lines.append(f"deviance {self.deviance:.3f} on {self.df:,} degrees of freedom{chance}")
-        if self._test.obstacle:
-            lines.append(f"No p-value: {self._test.obstacle}.")
-        lines += self.dataset.notes
         if 0 < self.n_params <= _MOST_LISTED // 10:
             shown = self.parameters.head(40).to_string(index=False, float_format="{:.4g}".format)
             lines += ["", shown]
