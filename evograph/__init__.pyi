@@ -6,11 +6,8 @@ from .algorithms.edwards_havranek import EdwardsHavranek as EdwardsHavranek
 from .algorithms.elitist import Elitist as Elitist
 from .algorithms.exact import Exact as Exact
 from .algorithms.exhaustive import Exhaustive as Exhaustive
-from .algorithms.frontier import Frontier as Frontier
 from .algorithms.islands import Islands as Islands
 from .algorithms.memetic import Memetic as Memetic
-from .algorithms.result import Result as Result
-from .algorithms.run import Run as Run
 from .algorithms.semga import Semga as Semga
 from .algorithms.stepwise import Backward as Backward
 from .algorithms.stepwise import Forward as Forward
@@ -57,6 +54,9 @@ from .graphs.space import Space as Space
 from .graphs.stability import Stability as Stability
 from .learn import learn_dag as learn_dag
 from .learn import learn_undirected as learn_undirected
+from .results.frontier import Frontier as Frontier
+from .results.result import Result as Result
+from .runs.run import Run as Run
 from .scores.dag.bayesian import BDeu as BDeu
 from .scores.dag.bayesian import BGe as BGe
 from .scores.fit import fit as fit

@@ -8,14 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.result import Result
-from evograph.algorithms.run import Run
 from evograph.data.dataset import DataLike
 from evograph.foundation.errors import check_choice
 from evograph.foundation.options import check_options
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem, toolbox_for, undirected_problem
+from evograph.results.result import Result
+from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
 
 if TYPE_CHECKING:

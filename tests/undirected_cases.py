@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import evograph as eg
 from evograph.graphs.chordal import masks_of, triangulated
-from evograph.search.flips import flipped
+from evograph.search.undirected.flips import flipped
 from tests.reference import REFERENCE
 
 FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")

@@ -1,1 +1,1 @@
-"""Algorithms over DEAP toolboxes, the one loop that runs them, and its result."""
+"""Search algorithms over DEAP toolboxes."""

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from deap import base
 
-from evograph.algorithms.result import Result
-from evograph.algorithms.run import Run
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.results.result import Result
+from evograph.runs.run import Run
 from evograph.search.budget import Stop
 
 __all__ = ["Algorithm"]

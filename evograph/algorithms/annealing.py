@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
-from evograph.algorithms.frontier import Model
-from evograph.algorithms.run import Run
 from evograph.algorithms.schedule import Schedule, checked_factors
 from evograph.foundation.errors import EvographError, check_count, check_number
 from evograph.foundation.masks import symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.results.frontier import Model
+from evograph.runs.run import Run
 
 __all__ = ["Annealing"]
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.binding import is_built_in
-from evograph.algorithms.run import Run
 from evograph.foundation.arrays import Bools, Masks
 from evograph.foundation.errors import check_count
 from evograph.foundation.masks import empty_masks, unpack
@@ -15,9 +13,11 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
 from evograph.graphs.space import Space
+from evograph.runs.binding import is_built_in
+from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Stop
-from evograph.search.orders import sort_topologically
+from evograph.search.dag.orders import sort_topologically
 
 __all__ = ["Greedy", "RandomSearch"]
 

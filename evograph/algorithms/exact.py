@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.run import Run
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.genomes.ordering_operators import additive_score
-from evograph.search.subsets import best_dag
+from evograph.runs.run import Run
+from evograph.search.dag.subsets import best_dag
 
 __all__ = ["Exact"]
 

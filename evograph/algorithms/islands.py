@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.run import Run
-from evograph.algorithms.snapshot import restore, snapshot_of
 from evograph.foundation.errors import EvographError, check_count
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.runs.run import Run
+from evograph.runs.snapshot import restore, snapshot_of
 from evograph.search.budget import Stop
 
 __all__ = ["Islands"]

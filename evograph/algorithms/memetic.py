@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.run import Run
 from evograph.foundation.errors import check_count, check_number
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.runs.run import Run
 from evograph.search.budget import Stop
 
 __all__ = ["Memetic"]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evograph.algorithms.run import Run
 from evograph.algorithms.schedule import Schedule, checked_factors
 from evograph.genomes.genome import Genome
+from evograph.runs.run import Run
 
 __all__ = ["Semga"]
 

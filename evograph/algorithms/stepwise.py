@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.algorithms.run import Run
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import flip_keeps_decomposable, rows_of
 from evograph.graphs.space import Space
-from evograph.search.flips import flipped
-from evograph.search.repair import nearest_in_space
+from evograph.runs.run import Run
+from evograph.search.undirected.flips import flipped
+from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Backward", "Forward", "undirected_space"]
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from evograph.algorithms.result import Result
 from evograph.cli.options import Output
 from evograph.foundation.errors import EvographError, check_choice, import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.graphs.formats import FORMATS, format_of, graph_to_text, write_graph
 from evograph.graphs.graph import Graph
 from evograph.report.drawing import PICTURES, check_drawable
+from evograph.results.result import Result
 
 __all__ = ["check_contents", "check_paths", "deliver"]
 

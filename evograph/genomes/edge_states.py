@@ -12,7 +12,7 @@ from evograph.genomes.edge_states_kernels import BACKWARD, Genes, decode, encode
 from evograph.genomes.genome import Genome
 from evograph.genomes.ordering import Ordering
 from evograph.graphs.space import Space
-from evograph.search.orders import sort_topologically
+from evograph.search.dag.orders import sort_topologically
 
 __all__ = ["EdgeStates"]
 

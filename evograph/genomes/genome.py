@@ -14,8 +14,8 @@ from evograph.foundation.arrays import Masks
 from evograph.genomes.choice import OneOf
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
-from evograph.search.orders import orient
-from evograph.search.repair import nearest_in_space
+from evograph.search.dag.orders import orient
+from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Genome", "Minimise", "Repaired", "repaired"]
 

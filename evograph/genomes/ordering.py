@@ -12,7 +12,7 @@ from evograph.foundation.errors import EvographError
 from evograph.foundation.masks import empty_masks, pack, row_sizes, unpack
 from evograph.genomes.genome import Genome
 from evograph.graphs.space import Space
-from evograph.search.orders import mirror, orient, sort_topologically
+from evograph.search.dag.orders import mirror, orient, sort_topologically
 
 __all__ = ["Ordering"]
 

@@ -18,9 +18,9 @@ from evograph.genomes.ordering import Ordering
 from evograph.genomes.problem import Problem
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
-from evograph.search.descent import OrderSearch
-from evograph.search.orders import scramble_regions
-from evograph.search.recombination import take_better_groups
+from evograph.search.dag.descent import OrderSearch
+from evograph.search.dag.orders import scramble_regions
+from evograph.search.dag.recombination import take_better_groups
 
 __all__ = [
     "additive_score",

@@ -18,7 +18,7 @@ from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.space import Space
 from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.score import DagScore
-from evograph.search import density
+from evograph.search.dag import density
 
 if TYPE_CHECKING:
     from evograph.graphs.knowledge import Knowledge
@@ -94,7 +94,7 @@ def undirected_problem(
     <Problem: gaussian bic, graphs over 8 variables>
     """
     from evograph.scores.undirected.families import undirected_score
-    from evograph.search.neighbourhoods import calibrated
+    from evograph.search.undirected.neighbourhoods import calibrated
 
     dataset = as_dataset(data)
     scorer = undirected_score(dataset, score=score, penalty=penalty, family=family)

@@ -14,7 +14,7 @@ from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import is_decomposable, rows_of
 from evograph.graphs.space import Space
-from evograph.search.repair import nearest_in_space
+from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Triangle"]
 

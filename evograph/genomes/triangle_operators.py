@@ -24,9 +24,9 @@ from evograph.graphs.chordal import (
     rows_of,
 )
 from evograph.search.budget import Budget
-from evograph.search.flips import LEAST_GAIN, FlipSearch, flipped
-from evograph.search.forecasts import FEW_VARIABLES
-from evograph.search.neighbourhoods import Neighbourhoods
+from evograph.search.undirected.flips import LEAST_GAIN, FlipSearch, flipped
+from evograph.search.undirected.forecasts import FEW_VARIABLES
+from evograph.search.undirected.neighbourhoods import Neighbourhoods
 
 __all__ = [
     "equip",

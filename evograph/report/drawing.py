@@ -18,7 +18,7 @@ from evograph.graphs.graph import Edge, Graph, as_graph
 from evograph.graphs.patterns import to_dag
 
 if TYPE_CHECKING:
-    from evograph.algorithms.result import Result
+    from evograph.results.result import Result
 
 __all__ = ["PICTURES", "check_drawable", "draw", "fits", "inline_svg", "legend", "printable"]
 

@@ -9,7 +9,7 @@ from evograph.graphs.graph import Graph, as_graph
 from evograph.report.drawing import inline_svg, legend
 
 if TYPE_CHECKING:
-    from evograph.algorithms.result import Result
+    from evograph.results.result import Result
 
 __all__ = ["inline_drawing", "result_html"]
 
@@ -26,8 +26,8 @@ def inline_drawing(subject: Graph | Result) -> str | None:
 
 def result_html(result: Result) -> str | None:
     """Give the drawing, with the result's sentences and a folded table of edges."""
-    from evograph.algorithms.description import headline, sentences, type_lines
     from evograph.report.tables import edge_table, paragraphs, text
+    from evograph.results.description import headline, sentences, type_lines
 
     if (drawing := inline_drawing(result)) is None:
         return None

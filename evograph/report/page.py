@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evograph.algorithms.description import headline, plural, sentences
 from evograph.foundation.errors import import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.report.drawing import fits, inline_svg, legend
 from evograph.report.plots import plot
 from evograph.report.tables import edge_table, paragraphs, table, text
+from evograph.results.description import headline, plural, sentences
 
 if TYPE_CHECKING:
-    from evograph.algorithms.result import Result
+    from evograph.results.result import Result
 
 __all__ = ["write_page"]
 

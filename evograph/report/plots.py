@@ -13,7 +13,7 @@ from evograph.foundation.errors import EvographError, check_choice, import_extra
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from evograph.algorithms.result import Result
+    from evograph.results.result import Result
 
 __all__ = ["plot"]
 

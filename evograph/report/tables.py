@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evograph.algorithms.description import FORMATS
 from evograph.report.drawing import printable
+from evograph.results.description import FORMATS
 
 if TYPE_CHECKING:
-    from evograph.algorithms.result import Result
+    from evograph.results.result import Result
 
 __all__ = ["edge_table", "paragraphs", "table", "text"]
 

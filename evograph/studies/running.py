@@ -11,10 +11,6 @@ from typing import Any, TypeAlias
 
 from deap import base
 
-from evograph.algorithms.binding import problem_of
-from evograph.algorithms.fingerprint import fingerprint, problem_fingerprints
-from evograph.algorithms.parallel import check_n_jobs, perform_all
-from evograph.algorithms.terminal import counted
 from evograph.data.dataset import DataLike
 from evograph.foundation.errors import EvographError, check_choice, check_count
 from evograph.foundation.options import check_options
@@ -22,6 +18,10 @@ from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_pattern
+from evograph.runs.binding import problem_of
+from evograph.runs.fingerprint import fingerprint, problem_fingerprints
+from evograph.runs.parallel import check_n_jobs, perform_all
+from evograph.runs.terminal import counted
 from evograph.search.budget import Stop
 from evograph.studies.store import open_store
 from evograph.studies.study import Study

@@ -9,11 +9,6 @@ from typing import cast
 
 import numpy as np
 
-from evograph.algorithms.binding import rebound
-from evograph.algorithms.parallel import check_n_jobs, perform_all
-from evograph.algorithms.result import Result
-from evograph.algorithms.run import Run
-from evograph.algorithms.search_record import Search
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Ints
 from evograph.foundation.errors import EvographError, check_choice, check_count
@@ -21,6 +16,11 @@ from evograph.foundation.masks import pack
 from evograph.genomes.toolbox import dag_problem, undirected_problem
 from evograph.graphs.graph import Graph, Kind
 from evograph.graphs.stability import Stability
+from evograph.results.result import Result
+from evograph.results.search_record import Search
+from evograph.runs.binding import rebound
+from evograph.runs.parallel import check_n_jobs, perform_all
+from evograph.runs.run import Run
 from evograph.search.budget import Stop
 
 __all__ = ["METHODS", "check_resampling", "edge_stability"]

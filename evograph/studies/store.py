@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from evograph.algorithms.fingerprint import check_same
 from evograph.foundation.errors import EvographError
+from evograph.runs.fingerprint import check_same
 from evograph.studies.trial import Key, Outcome
 
 __all__ = ["Store", "open_store"]

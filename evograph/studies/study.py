@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from evograph.algorithms.variation import Tally
 from evograph.foundation.errors import check_choice, check_number
+from evograph.runs.variation import Tally
 from evograph.studies.paired import holm, paired_statistics, success_interval
 from evograph.studies.trial import ERRORS, Key, Outcome
 

@@ -1,0 +1,194 @@
+"""A result in words, and the Python call that repeats it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import evograph
+from evograph.genomes.toolbox import genome_name
+from evograph.graphs.distances import compare
+from evograph.graphs.formulas import to_formula
+from evograph.graphs.graph import Graph
+from evograph.results.search_record import Search
+from evograph.scores.dag.ties import tied_arrows
+
+if TYPE_CHECKING:
+    from evograph.results.result import Result
+
+__all__ = [
+    "FORMATS",
+    "describe",
+    "headline",
+    "plural",
+    "repeating_call",
+    "sentences",
+    "settings_of",
+    "type_lines",
+    "what_differs",
+]
+
+FORMATS = {
+    "coefficient": "{:.3g}",
+    "standard_error": "{:.2g}",
+    "partial_correlation": "{:.2f}",
+    "score_lost": "{:.1f}",
+    "adjacency": "{:.2f}",
+    "direction": "{:.2f}",
+}
+"""How to round each column of the edge table for reading."""
+
+_TITLES = {"dag": "DAG", "pattern": "Pattern", "undirected": "Undirected graph"}
+_REASONS = {
+    "stall": "it had stopped improving",
+    "time": "its time was up",
+    "generations": "it had run its generations",
+    "evaluations": "it had used its evaluations",
+    "target": "it had reached the target",
+    "optimal": "the graph is proven best",
+    "finished": "the algorithm had run its course",
+    "interrupted": "it was interrupted",
+    "callback": "a callback asked it to",
+}
+_MOST_IN_FORMULA = 20
+_CLASS = re.compile(r"\b[A-Z]\w*(?=\()")
+
+
+def plural(count: int, noun: str) -> str:
+    """Put a number before its noun."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def headline(result: Result) -> str:
+    """Say what kind of graph was found, how large, and from how much data."""
+    graph, data = result.graph, result.data
+    source = plural(data.n, "row")
+    if data.rows != data.n:
+        source = plural(data.n, "observation")
+        source = (
+            f"{source} in {plural(data.rows, 'row')}" if data.rows else f"covariances of {source}"
+        )
+    size = f"{plural(len(graph.nodes), 'variable')} with {plural(graph.n_edges, 'edge')}"
+    return f"{_TITLES[graph.kind]} of {size}, from {source}"
+
+
+def sentences(result: Result) -> list[str]:
+    """Give the formula of a small undirected model, the score, and how the search ended."""
+    graph, settings, lines = result.graph, result.settings, []
+    if graph.kind == "undirected" and len(graph.nodes) <= _MOST_IN_FORMULA:
+        lines.append(f"Cliques: {to_formula(graph)}")
+    if tied := tied_arrows(graph, result.space, settings["family"]):
+        arrows = _cut([f"{source} -> {target}" for source, target in tied], _MOST_IN_FORMULA)
+        lines.append(f"The data do not decide the direction of {', '.join(arrows)}.")
+    generations = plural(result.generations, "generation")
+    lines += [
+        f"Score: {result.score:.3f} ({settings['family']} {settings['score']}, "
+        f"penalty {settings['penalty']:g}; lower is better)",
+        f"The search stopped because {_REASONS.get(result.stop_reason, result.stop_reason)}, after "
+        f"{generations} and {plural(result.evaluations, 'evaluation')}.",
+    ]
+    return lines + [str(line) for line in result.details.get("summary", ())]
+
+
+def type_lines(result: Result, most: int | None = None) -> list[str]:
+    """List the columns of each type, or the first ``most`` of them."""
+    types, lines = result.data.types, []
+    for kind in ("continuous", "discrete", "set aside"):
+        names = [str(name) for name in types if types[name] == kind]
+        if len(names) == len(types) > 12:
+            lines.append(f"All columns are {kind}.")
+        elif names:
+            lines.append(f"{kind.capitalize()}: {', '.join(_cut(names, most))}")
+    return lines
+
+
+def _cut(items: list[str], most: int | None) -> list[str]:
+    if most is None or len(items) <= most + 1:
+        return items
+    return [*items[:most], f"... and {len(items) - most:,} more"]
+
+
+def describe(result: Result, *, most: int | None = None, table: bool = False) -> str:
+    """Write a result out, with at most ``most`` edges, and if ``table`` the evidence for each."""
+    listing = str(result.graph).splitlines()
+    if table and result.graph.n_edges:
+        listing[: result.graph.n_edges] = _edge_lines(result)
+    edges = [f"  {line}" for line in _cut(listing, most)]
+    data = [*type_lines(result, most), *result.data.notes]
+    return "\n".join([headline(result), *edges, *sentences(result), *data])
+
+
+def _edge_lines(result: Result) -> list[str]:
+    graph = result.graph
+    names = [f"{a} -> {b}" for a, b in graph.directed] + [
+        f"{a} -- {b}" for a, b in graph.undirected
+    ]
+    measures = result.edges.iloc[:, 3:].dropna(axis=1, how="all").set_axis(names)
+    formatters = {name: FORMATS[name].format for name in measures.columns}
+    return measures.to_string(formatters=formatters, na_rep="").splitlines()
+
+
+def what_differs(graph: Graph, other: Graph) -> str:
+    """Say which edges to add, drop or redirect to turn one graph into the other."""
+    rows = compare(other, graph).differences.itertuples(index=False)
+    changes = [
+        (1, f"drop {a} {old} {b}")
+        if new == "none"
+        else (0, f"add {a} {new} {b}")
+        if old == "none"
+        else (2, f"make {a} {new} {b}")
+        for a, b, new, old in rows
+    ]
+    return "; ".join(_cut([text for _, text in sorted(changes, key=lambda c: c[0])], 5))
+
+
+def settings_of(search: Search) -> dict[str, Any]:
+    """List a search's options as plain data. Objects stand as the Python that makes them."""
+    problem, score, dataset = search.problem, search.problem.score, search.problem.dataset
+    option = search.score_option
+    data = "data" if dataset.source is None else repr(dataset.source)
+    if dataset.options:
+        data = f"eg.Dataset({data}, {_keywords(dataset.options)})"
+    optional = {
+        "score_object": not isinstance(option, str)
+        and (f"eg.{option!r}" if option else "own_score"),
+        "knowledge": problem.knowledge is not None and repr(problem.knowledge),
+        "decomposable": problem.space.decomposable,
+    }
+    return {
+        "data": data,
+        "score": score.name,
+        "penalty": score.penalty,
+        "family": score.family,
+        "algorithm": repr(search.algorithm),
+        "genome": genome_name(search.genome) or search.genome.__name__,
+        "seed": search.seed,
+        "stop": search.stop.limits(),
+    } | {name: value for name, value in optional.items() if value}
+
+
+def _qualified(name: re.Match[str]) -> str:
+    return f"eg.{name[0]}" if name[0] in dir(evograph) else name[0]
+
+
+def _keywords(options: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+
+def repeating_call(settings: dict[str, Any], *, directed: bool) -> str:
+    """Spell out the call of `learn_dag` or `learn_undirected` that the settings stand for."""
+    options = {
+        "score": settings.get("score_object", repr(settings["score"])),
+        "penalty": repr(settings["penalty"]),
+        "family": repr(settings["family"]),
+        "algorithm": _CLASS.sub(_qualified, settings["algorithm"]),
+        "genome": repr(settings["genome"]),
+    }
+    if "knowledge" in settings:
+        options["knowledge"] = f"eg.{settings['knowledge']}"
+    if settings["stop"]:
+        options["stop"] = f"eg.Stop({_keywords(settings['stop'])})"
+    options |= {k: repr(settings[k]) for k in ("decomposable", "seed") if k in settings}
+    lines = [settings["data"], *(f"{name}={text}" for name, text in options.items())]
+    function = "learn_dag" if directed else "learn_undirected"
+    return "".join([f"eg.{function}(\n", *(f"    {line},\n" for line in lines), ")"])

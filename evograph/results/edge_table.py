@@ -1,0 +1,79 @@
+"""The evidence for each edge of a result: its size, and what the score would lose without it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Masks
+from evograph.foundation.errors import EvographError
+from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.stability import Stability
+from evograph.results.neighbours import toggled
+from evograph.results.search_record import Search
+from evograph.scores.dag.model import fit_dag
+from evograph.scores.undirected.model import fit_undirected
+
+__all__ = ["measure_edges", "with_stability"]
+
+
+def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
+    """Measure the edges of ``graph``, which is the masks' own graph or its pattern."""
+    score, space = search.problem.score, search.problem.space
+    scored = space.decode(masks)
+    arcs = set(scored.directed + scored.undirected)
+    edges = [e if e in arcs else (e[1], e[0]) for e in graph.directed + graph.undirected]
+    table = graph.edges
+    if space.directed:
+        regressions = _regressions(score.dataset, scored, score.family)
+        sizes = np.array([regressions.get(edge, (math.nan,) * 3) for edge in edges]).reshape(-1, 3)
+        sizes[len(graph.directed) :, :2] = math.nan  # a coefficient needs a direction
+        table[["coefficient", "standard_error", "partial_correlation"]] = sizes
+    else:
+        partials = _partial_correlations(score.dataset, scored, score.family)
+        table["partial_correlation"] = np.array([partials.get(edge, math.nan) for edge in edges])
+    best = search.score_of(masks)
+    pairs = [(space.index[a], space.index[b]) for a, b in edges]
+    reduced = (toggled(masks, [pair] if space.directed else [pair, pair[::-1]]) for pair in pairs)
+    table["score_lost"] = np.array([search.score_of(other) - best for other in reduced])
+    return table
+
+
+def _regressions(dataset: Dataset, dag: Graph, family: str) -> dict[Edge, tuple[float, ...]]:
+    try:
+        model = fit_dag(dataset, dag, family=family)
+    except EvographError:  # a Bayesian score or the user's own may favour a DAG that has no fit
+        return {}
+    # All of a node's parameters but its variance use up a degree of freedom.
+    freedom = dict(zip(model.nodes.index, dataset.n + 1 - model.nodes["n_params"], strict=True))
+    return {
+        (source, target): (slope, error, slope / math.hypot(slope, error * freedom[target] ** 0.5))
+        for source, target, slope, error in model.coefficients.itertuples(index=False)
+    }
+
+
+def _partial_correlations(dataset: Dataset, graph: Graph, family: str) -> dict[Edge, float]:
+    measured: set[Hashable] = set(dataset.names[dataset.n_discrete :])
+    edges = [edge for edge in graph.undirected if measured.issuperset(edge)]
+    if not edges or family not in ("gaussian", "homogeneous"):
+        return {}
+    matrix = fit_undirected(dataset, graph, family=family).partial_correlations
+    place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
+    values = matrix.to_numpy()
+    return {(a, b): float(values[place[a], place[b]]) for a, b in edges}
+
+
+def with_stability(table: pd.DataFrame, graph: Graph, stability: Stability) -> pd.DataFrame:
+    """Add how often resamples join each pair, and how often those agree with the edge's mark."""
+    edges = graph.directed + graph.undirected
+    counts = np.array([stability.counts(*edge) for edge in edges], np.float64).reshape(-1, 3)
+    joined = counts.sum(axis=1)
+    table = table.assign(adjacency=joined / stability.resamples)
+    if graph.kind != "undirected":
+        agreeing = np.where(table["kind"] == "directed", counts[:, 0], counts[:, 2])
+        table["direction"] = agreeing / np.where(joined, joined, math.nan)
+    return table

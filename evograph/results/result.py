@@ -1,0 +1,310 @@
+"""What a search returns."""
+
+from __future__ import annotations
+
+import copy
+import os
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from evograph.foundation.arrays import Masks
+from evograph.foundation.errors import EvographError
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.graphs.graph import Graph
+from evograph.graphs.patterns import to_pattern
+from evograph.graphs.space import Space
+from evograph.results.description import describe, repeating_call, settings_of, what_differs
+from evograph.results.frontier import Frontier
+from evograph.results.search_record import DataSummary, Search
+from evograph.runs.variation import Tally
+
+if TYPE_CHECKING:
+    from deap.tools import Logbook
+    from matplotlib.axes import Axes
+
+    from evograph.graphs.stability import Stability
+    from evograph.runs.run import Run
+
+__all__ = ["Result"]
+
+_ALTERNATIVES = 10
+_MOST_EDGES_ECHOED = 60
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """The best graph of a search, the evidence for it, and how the search went.
+
+    Whatever takes work is computed when it is first asked for.
+
+    Attributes
+    ----------
+    score
+        The graph's score. Lower is better.
+    stop_reason
+        ``"stall"``, ``"time"``, ``"generations"``, ``"evaluations"``, ``"target"``,
+        ``"optimal"``, ``"finished"``, ``"callback"`` or ``"interrupted"``.
+    generations, evaluations, seconds
+        What the search used.
+    models
+        The `Frontier`. ``models[i]`` is the graph in row ``i`` of `frontier`.
+    population
+        The last population. It is not saved.
+    details
+        What is particular to the algorithm, such as annealing's stages.
+    stability
+        What `eg.edge_stability` last found for this result, or None.
+
+    Examples
+    --------
+    >>> print(eg.learn_dag(eg.example()[["rainfall", "irrigation", "soil moisture"]]))
+    Pattern of 3 variables with 2 edges, from 500 rows
+      rainfall -> soil moisture
+      irrigation -> soil moisture
+    Score: ... (gaussian ebic, penalty 1; lower is better)
+    The search stopped because it had stopped improving, after ... evaluations.
+    Continuous: rainfall, irrigation, soil moisture
+    """
+
+    score: float
+    stop_reason: str
+    generations: int
+    evaluations: int
+    seconds: float
+    space: Space
+    equivalent: bool
+    masks: Masks
+    models: Frontier
+    records: list[dict[str, float]]
+    tallies: list[Tally]
+    population: list[Genome] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    stability: Stability | None = None
+    _search: Search | None = None
+
+    @classmethod
+    def from_run(cls, run: Run) -> Result:
+        """Sum up a run that has a best individual. The run may go on without changing it."""
+        problem = run.problem
+        models = copy.copy(run.frontier)
+        models.models = dict(models.models)
+        return cls(
+            score=run.best_score,
+            stop_reason=run.stop_reason or "interrupted",
+            generations=run.generation,
+            evaluations=run.budget.evaluations,
+            seconds=run.budget.seconds,
+            space=problem.space,
+            equivalent=problem.space.directed and problem.score.equivalent,
+            masks=run.best.masks(),
+            models=models,
+            records=list(run.records),
+            tallies=[Tally(**vars(tally)) for tally in run.variation.tallies],
+            population=list(run.population),
+            details=dict(run.details),
+            _search=Search(
+                problem, run.algorithm, run.template, type(run.best), run.stop, run.seed
+            ),
+        )
+
+    # The graph.
+
+    @cached_property
+    def dag(self) -> Graph:
+        """The DAG that was scored."""
+        if not self.space.directed:
+            raise EvographError("An undirected search has no DAG. Use result.graph.")
+        return self.space.decode(self.masks)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The pattern, the DAG itself if the score tells equivalent ones apart, or the graph."""
+        return self._graph_of(self.masks)
+
+    def _graph_of(self, masks: Masks) -> Graph:
+        graph = self.space.decode(masks)
+        if not self.equivalent:
+            return graph
+        known = [(a, b) for a, b in graph.directed if not self.space.allows(b, a)]
+        return to_pattern(graph, known=known)
+
+    # The evidence.
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The edges of `graph`, with the evidence for each. What does not exist is NaN.
+
+        ``coefficient`` and ``standard_error`` (DAGs only) come from the target's regression on its
+        parents in `dag`. ``partial_correlation`` is given the target's other parents, or in an
+        undirected model all other variables. ``score_lost`` is the rise in the score without the
+        edge. After `eg.edge_stability`, ``adjacency`` is the share of resamples that join the
+        pair, and ``direction`` the share of those that agree with the edge's mark.
+
+        Examples
+        --------
+        >>> edges = eg.learn_dag(eg.example()).edges
+        >>> bool((edges["score_lost"] > 0).all())
+        True
+        """
+        from evograph.results.edge_table import with_stability
+
+        if self.stability is None:
+            return self._measured_edges.copy()
+        return with_stability(self._measured_edges, self.graph, self.stability)
+
+    @cached_property
+    def _measured_edges(self) -> pd.DataFrame:
+        from evograph.results.edge_table import measure_edges
+
+        return measure_edges(self.search, self.masks, self.graph)
+
+    @property
+    def alternatives(self) -> pd.DataFrame:
+        """Up to ten other models that score nearly as well, with equivalent DAGs counted once.
+
+        The columns are ``score``, its ``difference`` from this result's, ``edges``, the
+        ``changes`` in words, and the ``graph``. They are the best among the frontier, the last
+        population and their neighbours, so a distant rival may be missing.
+
+        Examples
+        --------
+        >>> closest = eg.learn_dag(eg.example()).alternatives.iloc[0]
+        >>> closest["changes"], bool(closest["difference"] > 0)
+        ('add ...', True)
+        """
+        rivals = [(score, self._graph_of(masks)) for score, masks in self._near_best]
+        rows = [(s, s - self.score, g.n_edges, what_differs(self.graph, g), g) for s, g in rivals]
+        return pd.DataFrame(rows, columns=["score", "difference", "edges", "changes", "graph"])
+
+    @cached_property
+    def _near_best(self) -> list[tuple[float, Masks]]:
+        from evograph.results.alternatives import near_best
+
+        penalty = self.models.penalty or 0.0
+        models = sorted(self.models.models.values(), key=lambda model: model.score(penalty))
+        seen = [self.masks, *map(self.models.masks, models[: 2 * _ALTERNATIVES])]
+        seen += [individual.masks() for individual in self.population]
+        return near_best(self.search, seen, self._graph_of, _ALTERNATIVES)
+
+    @property
+    def frontier(self) -> pd.DataFrame:
+        """The best model seen at each complexity."""
+        return self.models.table()
+
+    # The search.
+
+    @property
+    def search(self) -> Search:
+        """The problem, algorithm and toolbox that made this result."""
+        if self._search is None:
+            raise EvographError("This needs the data, which a saved result does not hold.")
+        return self._search
+
+    @property
+    def problem(self) -> Problem:
+        """The score, with its data, and the space."""
+        return self.search.problem
+
+    @cached_property
+    def data(self) -> DataSummary:
+        """The observations ``n`` and ``rows`` used, the columns' ``types``, and ``notes``."""
+        return DataSummary.of(self.problem.dataset)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The options that repeat the run."""
+        return settings_of(self.search)
+
+    @property
+    def call(self) -> str:
+        """The `settings` as a Python call."""
+        return repeating_call(self.settings, directed=self.space.directed)
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C ended the search."""
+        return self.stop_reason == "interrupted"
+
+    @cached_property
+    def logbook(self) -> Logbook:
+        """DEAP's record of each generation."""
+        from deap.tools import Logbook  # slow to import
+
+        logbook = Logbook()
+        logbook.header = list(self.records[0]) if self.records else None
+        logbook.extend(self.records)
+        return logbook
+
+    @property
+    def operators(self) -> pd.DataFrame:
+        """Each operator's calls and seconds, and how often its offspring beat their parents.
+
+        Examples
+        --------
+        >>> eg.learn_dag(eg.example()).operators.columns.tolist()
+        ['slot', 'operator', 'calls', 'seconds', 'offspring', 'improved', 'success_rate']
+        """
+        table = pd.DataFrame(map(vars, self.tallies), columns=[f.name for f in fields(Tally)])
+        offspring = table["offspring"]
+        table["success_rate"] = table["improved"] / offspring.where(offspring > 0)
+        return table.sort_values(["slot", "operator"], ignore_index=True)
+
+    # Keeping and showing it.
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write versioned JSON with everything but the data and the population.
+
+        Examples
+        --------
+        >>> path = getfixture("tmp_path") / "farm.json"
+        >>> eg.learn_dag(eg.example()).save(path)
+        >>> eg.Result.load(path).graph
+        <Graph (pattern): 8 nodes, 9 edges>
+        """
+        from evograph.results.result_file import save_result
+
+        save_result(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Result:
+        """Undo `save`. A damaged, foreign or newer file raises `EvographError`."""
+        from evograph.results.result_file import load_result
+
+        return load_result(path)
+
+    def draw(self, path: str | os.PathLike[str]) -> None:
+        """Draw the graph, with each edge's strength and stability, as SVG, PNG or PDF."""
+        from evograph.report.drawing import draw
+
+        draw(self, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a self-contained HTML page on the graph, its evidence, the search and the data."""
+        from evograph.report.page import write_page
+
+        write_page(self, path)
+
+    def plot(self, kind: str = "convergence", ax: Axes | None = None) -> Axes:
+        """Plot the ``"convergence"``, the ``"frontier"``, or annealing's ``"stages"``."""
+        from evograph.report.plots import plot
+
+        return plot(self, kind, ax)
+
+    def summary(self) -> str:
+        """Describe the result as printing does, with the evidence beside each edge."""
+        return describe(self, table=True)
+
+    def __str__(self) -> str:
+        return describe(self)
+
+    def __repr__(self) -> str:
+        return describe(self, most=_MOST_EDGES_ECHOED)
+
+    def _repr_html_(self) -> str | None:
+        from evograph.report.notebook import result_html
+
+        return result_html(self)

@@ -1,0 +1,161 @@
+"""A result as versioned JSON. Variables are numbers there, and their names are listed once."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evograph.foundation.arrays import Masks
+from evograph.foundation.errors import EvographError
+from evograph.foundation.masks import arcs_of, masks_from_arcs
+from evograph.foundation.writing import write_atomically
+from evograph.graphs.graph import Edge
+from evograph.graphs.space import Space
+from evograph.graphs.stability import Stability
+from evograph.results.encoding import decode, encode
+from evograph.results.frontier import Frontier
+from evograph.results.result import Result
+from evograph.results.search_record import DataSummary
+from evograph.runs.variation import Tally
+
+__all__ = ["load_result", "save_result"]
+
+_FORMAT, _VERSION = "evograph result", 1
+_AS_THEY_ARE = (
+    "score", "stop_reason", "generations", "evaluations", "seconds", "equivalent", "records",
+    "details",
+)  # fmt: skip
+_DATES: dict[str, Any] = {
+    "timestamp": pd.Timestamp,
+    "datetime": datetime.datetime,
+    "date": datetime.date,
+}
+
+
+def save_result(result: Result, path: str | os.PathLike[str]) -> None:
+    """Write a result, with all that it could otherwise compute only from the data."""
+    space, data, edges = result.space, result.data, result._measured_edges
+    place = {name: number for number, name in enumerate(space.columns)}
+    graphs = [result.masks, *(masks for _, masks in result._near_best)]
+    if result.models.models:
+        graphs.append(result.models.masks(*result.models.models.values()))
+    # Of the knowledge, the patterns need only which of the stored arrows could not be reversed.
+    forbidden = _masks(arcs_of(np.bitwise_or.reduce(graphs))[:, ::-1], space) & ~space.allowed
+    content = {name: getattr(result, name) for name in _AS_THEY_ARE} | {
+        "settings": result.settings,
+        "data": data._asdict() | {"types": list(data.types.values()), "notes": list(data.notes)},
+        "arcs": arcs_of(result.masks).tolist(),
+        "edges": {measure: edges[measure].tolist() for measure in edges.columns[3:]},
+        "alternatives": [
+            {"score": score, "arcs": arcs_of(masks).tolist()} for score, masks in result._near_best
+        ],
+        "frontier": result.models.to_data(),
+        "tallies": [vars(tally) for tally in result.tallies],
+        "stability": result.stability and _stability_data(result.stability, place),
+    }
+    document = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "columns": encode([_name_data(name) for name in space.columns], space),
+        "variables": [place[name] for name in space.names],
+        "directed": space.directed,
+        "forbidden": arcs_of(forbidden).tolist(),
+        "result": encode(content, space),
+    }
+    write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+
+
+def load_result(path: str | os.PathLike[str]) -> Result:
+    """Undo `save_result`."""
+    try:
+        document = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise EvographError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise EvographError(f"{path} is not a saved result, or has been cut short.") from error
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise EvographError(f"{path} is JSON, but not a result that evograph saved.")
+    if (version := document.get("version")) != _VERSION:
+        raise EvographError(
+            f"{path} is a result of format version {version}, and this evograph reads version "
+            f"{_VERSION}. Upgrade evograph to load it."
+        )
+    try:
+        return _rebuild(document)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise EvographError(f"{path} is a saved result, but damaged ({error!r}).") from error
+
+
+def _rebuild(document: dict[str, Any]) -> Result:
+    no_space = Space.unconstrained((), directed=True)
+    columns = [_name_from(name) for name in decode(document["columns"], no_space)]
+    names = [columns[place] for place in document["variables"]]
+    n_discrete = document["result"]["data"]["types"].count("discrete")
+    space = Space.unconstrained(
+        names, directed=document["directed"], columns=columns, n_discrete=n_discrete
+    )
+    space = replace(space, allowed=space.allowed & ~_masks(document["forbidden"], space))
+    content = decode(document["result"], space)
+    result = Result(
+        **{name: content[name] for name in _AS_THEY_ARE},
+        space=space,
+        masks=_masks(content["arcs"], space),
+        models=Frontier.from_data(content["frontier"], space),
+        tallies=[Tally(**tally) for tally in content["tallies"]],
+        stability=content["stability"] and _stability_from(content["stability"], columns),
+    )
+    data = content["data"]
+    types = dict(zip(columns, data["types"], strict=True))
+    result.data = DataSummary(data["n"], data["rows"], types, tuple(data["notes"]))
+    result.settings = content["settings"]
+    measures = {name: np.array(values, np.float64) for name, values in content["edges"].items()}
+    result._measured_edges = result.graph.edges.assign(**measures)
+    result._near_best = [(m["score"], _masks(m["arcs"], space)) for m in content["alternatives"]]
+    return result
+
+
+def _masks(arcs: Any, space: Space) -> Masks:
+    return masks_from_arcs(len(space), arcs)
+
+
+def _name_data(name: Hashable) -> Any:
+    """Keep text, numbers, dates and tuples of them. Any other name becomes its text."""
+    if isinstance(name, tuple):
+        return [_name_data(part) for part in name]
+    for label, kind in _DATES.items():
+        if isinstance(name, kind):
+            return {label: name.isoformat()}
+    plain = name is None or isinstance(name, str | int | float | np.number | np.bool_)
+    return name if plain else str(name)
+
+
+def _name_from(data: Any) -> Any:
+    if isinstance(data, dict):
+        ((label, text),) = data.items()
+        return _DATES[label].fromisoformat(text)
+    return tuple(map(_name_from, data)) if isinstance(data, list) else data
+
+
+def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[str, Any]:
+    def listed(counts: Counter[Edge]) -> list[list[int]]:
+        return sorted([place[a], place[b], count] for (a, b), count in counts.items())
+
+    plain = {name: getattr(stability, name) for name in ("kind", "method", "resamples")}
+    return plain | {"arrows": listed(stability.arrows), "links": listed(stability.links)}
+
+
+def _stability_from(data: dict[str, Any], columns: list[Hashable]) -> Stability:
+    arrows, links = (
+        Counter({(columns[a], columns[b]): count for a, b, count in data[sort]})
+        for sort in ("arrows", "links")
+    )
+    return Stability(tuple(columns), data["kind"], data["method"], data["resamples"], arrows, links)

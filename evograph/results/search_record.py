@@ -1,0 +1,72 @@
+"""What a result remembers of how it came about: the search itself, and a summary of its data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from deap import base
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Masks
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
+from evograph.runs.binding import bind, is_built_in
+from evograph.search.budget import Stop
+
+if TYPE_CHECKING:
+    from evograph.algorithms.algorithm import Algorithm
+
+__all__ = ["DataSummary", "Search"]
+
+
+class Search(NamedTuple):
+    """What it takes to score more graphs, or to search again. It holds the data."""
+
+    problem: Problem
+    algorithm: Algorithm
+    toolbox: base.Toolbox
+    genome: type[Genome]
+    stop: Stop
+    seed: int
+
+    def score_of(self, masks: Masks) -> float:
+        """Score a graph as the search did, which may be by the user's own ``evaluate``."""
+        if is_built_in(self.toolbox.evaluate):
+            return self.problem.score.evaluate(masks)[0]
+        evaluate = bind(self.toolbox.evaluate, {"problem": self.problem})
+        score: float = evaluate(self.genome.from_masks(masks, self.problem.space))[0]
+        return score if math.isfinite(score) else math.inf
+
+    @property
+    def score_option(self) -> Any:
+        """The ``score=`` that gives the same score on other data, or None for a user's own."""
+        score = self.problem.score
+        return getattr(score, "choice", score.name) if is_built_in(self.toolbox.evaluate) else None
+
+
+class DataSummary(NamedTuple):
+    """What a result states about its table.
+
+    Attributes
+    ----------
+    n
+        The observations used.
+    rows
+        The rows used: fewer than ``n`` for a frequency table, and 0 for a covariance matrix.
+    types
+        ``"discrete"``, ``"continuous"`` or ``"set aside"``, by column.
+    notes
+        Sentences on what was set aside, dropped or assumed.
+    """
+
+    n: int
+    rows: int
+    types: dict[Hashable, str]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> DataSummary:
+        """Sum up a data set."""
+        return cls(dataset.n, len(dataset.weights), dataset.describe(), tuple(dataset.notes))

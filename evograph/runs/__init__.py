@@ -1,0 +1,1 @@
+"""The one loop that runs every algorithm, with its checkpoints and its workers."""

@@ -1,0 +1,73 @@
+"""Where a run stands between two generations, as plain data for a file or another process."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evograph.graphs.space import Space
+from evograph.results.encoding import decode, encode
+from evograph.results.frontier import Frontier, Model
+
+if TYPE_CHECKING:
+    from evograph.runs.run import Run
+
+__all__ = ["restore", "snapshot_of"]
+
+_ATTRIBUTES = (
+    "generation",
+    "stalled",
+    "idle",
+    "stop_reason",
+    "best_score",
+    "_best",
+    "population",
+    "state",
+    "details",
+    "records",
+    "improvements",
+)
+
+
+def snapshot_of(run: Run) -> dict[str, Any]:
+    """Give all that the rest of the run depends on, but for its algorithm, toolbox and limits."""
+    values = {name: getattr(run, name) for name in _ATTRIBUTES}
+    values["start"] = [run.admit(given) for given in run.start]
+    return {
+        "values": encode(values, run.problem.space),
+        "frontier": _pack(run.frontier, run.problem.space),
+        "rng": run.rng.bit_generator.state,
+        "budget": run.budget.account(),
+    }
+
+
+def restore(run: Run, snapshot: dict[str, Any]) -> None:
+    """Put a run of the same algorithm and toolbox where the snapshot was taken."""
+    values = decode(snapshot["values"], run.problem.space, run.genome)
+    for name in (*_ATTRIBUTES, "start"):
+        setattr(run, name, values[name])
+    run.frontier = _unpack(snapshot["frontier"], run.problem.space)
+    run.rng.bit_generator.state = snapshot["rng"]
+    run.budget.take_over(snapshot["budget"])
+
+
+def _pack(frontier: Frontier, space: Space) -> dict[str, Any]:
+    """Put the models into a few arrays. As lists, they would take most of a hand-over's time."""
+    models, head = list(frontier.models.values()), copy.copy(frontier)
+    head.models = {}
+    arrays = {
+        "terms": np.array([(model.fit, model.complexity) for model in models]),
+        "ends": np.cumsum([len(model.arcs) for model in models]),
+        "arcs": np.concatenate([np.empty((0, 2), np.int32), *(m.arcs for m in models)], dtype="i4"),
+    }
+    return {"head": head.to_data(), **encode(arrays, space)}
+
+
+def _unpack(packed: dict[str, Any], space: Space) -> Frontier:
+    frontier, arrays = Frontier.from_data(packed["head"], space), decode(packed, space)
+    arcs, start = arrays["arcs"].astype(np.int64), 0
+    for (fit, complexity), end in zip(arrays["terms"].tolist(), arrays["ends"], strict=True):
+        frontier.models[complexity], start = Model(fit, complexity, arcs[start:end]), end
+    return frontier

@@ -1,0 +1,71 @@
+"""A run's dealings with the person at the terminal: the progress bar and Ctrl-C."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from evograph.search.budget import Budget
+
+if TYPE_CHECKING:
+    from evograph.runs.run import Run
+
+__all__ = ["counted", "deferred_interrupt", "progress_bar"]
+
+Item = TypeVar("Item")
+
+
+@contextmanager
+def deferred_interrupt(budget: Budget) -> Iterator[None]:
+    """Let the first Ctrl-C exhaust the budget, so that the search ends tidily; the next raises."""
+
+    def interrupt(*_: object) -> None:
+        if budget.interrupted:
+            raise KeyboardInterrupt
+        budget.interrupted = True
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _is_shown(shown: bool | None) -> bool:
+    return sys.stderr is not None and sys.stderr.isatty() if shown is None else shown
+
+
+def counted(items: Iterable[Item], total: int, unit: str, shown: bool | None) -> Iterable[Item]:
+    """Pass items through a progress bar. With ``shown`` None, only a terminal gets one."""
+    if not _is_shown(shown):
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=unit, leave=False)
+
+
+@contextmanager
+def progress_bar(run: Run, shown: bool | None) -> Iterator[Callable[[], None]]:
+    """Give a function that redraws the bar. With ``shown`` None, only a terminal gets one."""
+    if not _is_shown(shown):
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}%|{bar:24}| {elapsed} {desc}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, desc="searching") as bar:
+
+        def redraw() -> None:
+            bar.desc = f"generation {run.generation}, best score {run.best_score:.2f}"
+            bar.n = run.share_done()
+            bar.update(0)
+
+        yield redraw

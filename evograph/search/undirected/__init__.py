@@ -1,0 +1,1 @@
+"""The search for an undirected graph, by flipping edges."""

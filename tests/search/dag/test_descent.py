@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+import evograph as eg
+from evograph.foundation.masks import empty_masks, unpack
+from evograph.search.budget import Budget
+from evograph.search.dag.descent import OrderSearch
+
+
+def descend(problem, *, kicks, capacity=None, budget=None):
+    size = len(problem.space)
+    masks, stream = empty_masks(size), np.ones(1, np.uint64)
+    search = OrderSearch(problem.score, problem.space, capacity=capacity)
+    order = search.improve(np.arange(size), masks, kicks=kicks, stream=stream, budget=budget)
+    return order.tolist(), masks.tolist()
+
+
+def problem_of(size, degree):
+    return eg.dag_problem(eg.simulate_linear(eg.random_dag(size, degree), 200), score="bic")
+
+
+@pytest.mark.parametrize("size", [12, 70])
+def test_no_single_edge_along_the_order_improves_the_result(size):
+    problem = problem_of(size, 3)
+    order, masks = map(np.array, descend(problem, kicks=20))
+    best = problem.score.evaluate(masks)[0]
+    assert not np.triu(unpack(masks)[np.ix_(order, order)]).any()
+    for late, early in order[np.column_stack(np.tril_indices(size, -1))]:
+        changed = masks.copy()
+        changed[late, early >> 6] ^= np.int64(1) << (early & 63)
+        assert problem.score.evaluate(changed)[0] > best - 1e-5
+
+
+class Crumbs(Budget):
+    def allowance(self):
+        return min(super().allowance(), 3)
+
+
+def test_the_result_depends_on_neither_the_memo_nor_the_slicing():
+    problem = problem_of(30, 5)
+    budgets = Budget(), Crumbs()
+    roomy = descend(problem, kicks=200, budget=budgets[0])
+    assert descend(problem, kicks=200, capacity=1 << 13, budget=budgets[1]) == roomy
+    assert budgets[0].evaluations == budgets[1].evaluations > 1 << 13
+
+
+def test_a_search_cut_short_is_no_worse_than_its_first_descent():
+    problem = problem_of(30, 5)
+    first = problem.score.evaluate(np.array(descend(problem, kicks=0)[1]))[0]
+    for limit in range(1, 6000, 300):
+        _, masks = descend(problem, kicks=200, budget=Budget(eg.Stop(evaluations=limit)))
+        assert problem.score.evaluate(np.array(masks))[0] <= first + 1e-5
+
+
+def test_parents_that_pay_only_together_are_found():
+    rng = np.random.default_rng(0)
+    first = rng.normal(size=400)
+    gap = rng.normal(size=400)
+    table = np.column_stack([first, first + 0.1 * gap, gap + 0.3 * rng.normal(size=400)])
+    knowledge = eg.Knowledge(tiers=[[0, 1], [2]])
+    assert eg.learn_dag(table, knowledge=knowledge).dag.parents()[2] == [0, 1]
