@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.named import algorithm_named
 from evograph.data.dataset import DataLike
-from evograph.foundation.errors import check_choice
+from evograph.foundation.errors import plain_interrupts
 from evograph.foundation.options import check_options
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
@@ -21,23 +21,7 @@ from evograph.search.budget import Budget, Stop
 if TYPE_CHECKING:
     from evograph.graphs.knowledge import Knowledge
 
-__all__ = ["algorithm_named", "learn_dag", "learn_undirected"]
-
-_EVOLUTIONARY = {
-    "memetic": "memetic.Memetic",
-    "elitist": "elitist.Elitist",
-    "frontier": "semga.Semga",
-    "annealing": "annealing.Annealing",
-    "random": "baselines.RandomSearch",
-    "greedy": "baselines.Greedy",
-}
-_DAG_ALGORITHMS = _EVOLUTIONARY | {"exact": "exact.Exact"}
-_UNDIRECTED_ALGORITHMS = _EVOLUTIONARY | {
-    "forward": "stepwise.Forward",
-    "backward": "stepwise.Backward",
-    "edwards-havranek": "edwards_havranek.EdwardsHavranek",
-    "exhaustive": "exhaustive.Exhaustive",
-}
+__all__ = ["learn_dag", "learn_undirected"]
 
 
 def learn_dag(
@@ -162,19 +146,7 @@ def learn_undirected(
     return _search(pose, chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
-def algorithm_named(choice: str | Algorithm, *, directed: bool) -> Algorithm:
-    """Give the algorithm of that name with its default settings, or pass a configured one on."""
-    named = _DAG_ALGORITHMS if directed else _UNDIRECTED_ALGORITHMS
-    if isinstance(choice, Algorithm):
-        return choice
-    check_choice("algorithm", choice, named)
-    module, class_name = named[choice].split(".")
-    kind: type[Algorithm] = getattr(
-        importlib.import_module(f"evograph.algorithms.{module}"), class_name
-    )
-    return kind()
-
-
+@plain_interrupts()
 def _search(
     pose: Callable[[], Problem],
     algorithm: Algorithm,

@@ -13,7 +13,7 @@ toolbox.register("mate", eg.OneOf(mate_parent_sets, eg.repaired(tools.cxTwoPoint
 annealing = eg.Annealing(
     penalties=[1 / 3, 1 / 2, 3 / 4],
     searches=3,
-    search=eg.Truncation(population=20, offspring=40, crossover=0.1),
+    search=eg.algorithms.Truncation(population=20, offspring=40, crossover=0.1),
 )
 result = annealing.run(toolbox, seed=1)
 

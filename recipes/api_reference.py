@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import evograph as eg
+from evograph.graphs.distances import Comparison
+from evograph.graphs.error_rates import ErrorRates
+from evograph.graphs.stability import Stability
+from evograph.scores.dag.model import DagModel
+from evograph.scores.undirected.model import UndirectedModel
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 TOPICS = {
@@ -16,13 +21,16 @@ TOPICS = {
     "scores": "Scores and fits",
     "data": "Data",
     "graphs": "Graphs",
-    "algorithms": "Algorithms and results",
+    "results": "Results",
+    "algorithms": "Algorithms",
+    "runs": "The loop",
     "genomes": "Genomes and toolboxes",
     "search": "Limits",
     "studies": "Studies",
     "foundation": "Errors and seeds",
 }
 OPERATORS = ("ordering_operators", "edge_states_operators", "triangle_operators")
+RETURNED = (DagModel, UndirectedModel, Comparison, ErrorRates, Stability)
 LISTS = ("Parameters", "Attributes", "Returns", "Raises", "Yields")
 
 
@@ -52,9 +60,9 @@ def markdown_of(docstring: str) -> Iterator[str]:
         yield f"**{title}**\n\n{text}"
 
 
-def entry_of(name: str, thing: Any) -> Iterator[str]:
+def entry_of(name: str, thing: Any, *, is_called: bool = True) -> Iterator[str]:
     """Describe a function, or a class with a line for each of its own public members."""
-    yield f"### {name}\n\n`{call_of(name, thing)}`"
+    yield f"### {name}" + f"\n\n`{call_of(name, thing)}`" * is_called
     yield from markdown_of(inspect.getdoc(thing) or "")
     rows = []
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():
@@ -72,13 +80,19 @@ def page() -> str:
     parts = [
         "# API reference",
         "Written from the docstrings by `python -m recipes.api_reference`. Every name is an "
-        "attribute of\n`evograph`, here `eg`, but for the operators at the end.",
+        "attribute of\n`evograph`, here `eg`, until the last five sections.",
     ]
     for folder, topic in TOPICS.items():
         parts.append(f"## {topic}")
-        for name in sorted(eg.__all__, key=str.lower):
+        for name in sorted(set(eg.__all__) - {"algorithms"}, key=str.lower):
             if getattr(eg, name).__module__.split(".")[1] == folder:
                 parts += entry_of(name, getattr(eg, name))
+    parts.append("## What functions return")
+    for kind in RETURNED:
+        parts += entry_of(kind.__name__, kind, is_called=False)
+    parts += ["## evograph.algorithms", "It holds all the algorithms above, and these."]
+    for name in sorted(set(eg.algorithms.__all__) - set(eg.__all__)):
+        parts += entry_of(name, getattr(eg.algorithms, name))
     for name in OPERATORS:
         module = importlib.import_module(f"evograph.genomes.{name}")
         parts.append(f"## {module.__name__}")

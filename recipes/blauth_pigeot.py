@@ -105,7 +105,7 @@ class Study:
             eg.Triangle(genes, template.space) for genes in product([0, 1], repeat=len(template))
         ]
         self.scores = np.array([self.toolbox.evaluate(graph)[0] for graph in graphs])
-        self.best = eg.to_formula(graphs[self.scores.argmin()].to_graph())
+        self.best = graphs[self.scores.argmin()].to_graph().to_formula()
         self.single_runs = [self.run(setting, 0, 200) for setting in SETTINGS]
 
     def run(self, setting: Setting, seed: int, generations: int) -> eg.Result:
@@ -131,7 +131,7 @@ class Study:
         """Make Table 5 or 6."""
         table, paper = pd.DataFrame(SETTINGS, columns=["N", "pc", "pm"]), self.paper
         logs = [pd.DataFrame(result.logbook) for result in self.single_runs]
-        table["best model"] = [eg.to_formula(result.graph) for result in self.single_runs]
+        table["best model"] = [result.graph.to_formula() for result in self.single_runs]
         table["rank"], table["paper's rank"] = [*map(self.rank, self.single_runs)], paper.ranks
         table["generation"] = [log["best"].idxmin() for log in logs]
         table["paper's generation"] = paper.generations
@@ -152,9 +152,12 @@ class Study:
 
     def comparisons(self) -> pd.DataFrame:
         """Make this data set's part of Tables 8 and 9."""
-        results = [algorithm.run(self.toolbox) for algorithm in (eg.Backward(), eg.Forward())]
-        ours = [f"{eg.to_formula(result.graph)} ({self.rank(result)})" for result in results]
-        accepted = eg.EdwardsHavranek().run(self.toolbox).details["models"]
+        results = [
+            algorithm.run(self.toolbox)
+            for algorithm in (eg.algorithms.Backward(), eg.algorithms.Forward())
+        ]
+        ours = [f"{result.graph.to_formula()} ({self.rank(result)})" for result in results]
+        accepted = eg.algorithms.EdwardsHavranek().run(self.toolbox).details["models"]
         ours.append("; ".join(model["formula"] for model in accepted))
         methods = ["backward", "forward", "Edwards-Havránek"]
         theirs = [*self.paper.stepwise, self.paper.accepted]

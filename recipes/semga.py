@@ -6,7 +6,7 @@ problem = eg.dag_problem(eg.example(), score="bic")
 general = eg.Frontier(problem)
 for seed, penalty in enumerate([1 / 3, 1, 3, 9]):
     toolbox = eg.toolbox_for(problem.with_penalty(penalty), "edge-states", improve=False)
-    general.merge(eg.Truncation().run(toolbox, seed=seed).models)
+    general.merge(eg.algorithms.Truncation().run(toolbox, seed=seed).models)
 
 print(general.table().to_string())
 for penalty in (0.1, 1, 30):

@@ -1,4 +1,6 @@
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +27,20 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
         exec(compile(block, page.name, "exec"), vars(module))
 
 
+def test_the_script_for_a_cluster_runs(tmp_path):
+    pytest.importorskip("distributed")
+    (script,) = (block for page in PAGES for block in blocks_of(page) if "__main__" in block)
+    (tmp_path / "script.py").write_text(script)
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, env=environment)
+    assert printed.startswith(b"Pattern of 8 variables with 9 edges")
+
+
+def test_no_block_escapes_the_tests_by_its_language():
+    fences = (re.findall(r"^```(.+)", page.read_text("utf-8"), re.MULTILINE) for page in PAGES)
+    assert set().union(*fences) <= {"python", "pycon", "sh"}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
@@ -45,4 +61,5 @@ def test_the_api_reference_is_current():
 
 
 def test_every_public_name_has_an_example():
-    assert [name for name in eg.__all__ if ">>>" not in getattr(eg, name).__doc__] == []
+    public = {name: getattr(home, name) for home in (eg, eg.algorithms) for name in home.__all__}
+    assert [name for name in public if ">>>" not in public[name].__doc__] == ["algorithms"]

@@ -1,1 +1,5 @@
-"""Search algorithms over DEAP toolboxes."""
+"""Search algorithms over DEAP toolboxes, each loaded on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,6 +12,7 @@ from evograph.foundation.errors import EvographError, check_number
 from evograph.foundation.masks import count_arcs, symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.runs.parallel import count_workers
 from evograph.runs.run import Run
 from evograph.search.budget import UNLIMITED, Stop
 
@@ -113,11 +114,7 @@ def _limits(run: Run, share: float, n_searches: int) -> Stop:
     if evaluations < UNLIMITED:  # one is kept back to score the stage's best model
         limits["evaluations"] = int(max(evaluations - 1, 0) * share) // n_searches
     if on_clock < math.inf:
-        n_workers = 1
-        if run.n_jobs != 1:
-            from joblib import effective_n_jobs  # slow to import
-
-            n_workers = min(effective_n_jobs(run.n_jobs), n_searches)
+        n_workers = count_workers(run.n_jobs, n_searches)
         limits["seconds"] = max(on_clock, 0) * share * n_workers / n_searches
     if on_cpu < math.inf:
         limits["cpu_seconds"] = max(on_cpu, 0) * share / n_searches

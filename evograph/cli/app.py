@@ -108,11 +108,11 @@ def fit(file: Path, graph: str, /, *, family: str | None = None, table: Table = 
     family
         As for dag or undirected. By default a saved result's own, or the columns' types decide.
     """
-    from evograph.cli.inputs import graph_or_formula, read_table, saved_family
+    from evograph.cli.inputs import graph_or_formula, read_table
 
     dataset = read_table(file, table)
-    structure = graph_or_formula(graph, dataset.columns)
-    print(evograph.fit(dataset, structure, family or saved_family(graph)).summary())
+    structure, saved_family = graph_or_formula(graph, dataset.columns)
+    print(evograph.fit(dataset, structure, family or saved_family).summary())
 
 
 @app.command(sort_key=4)

@@ -9,12 +9,12 @@ from evograph.cli.options import Table
 from evograph.cli.wording import with_flags
 from evograph.data.dataset import Dataset
 from evograph.foundation.errors import EvographError
-from evograph.graphs.formats import read_graph
-from evograph.graphs.formulas import from_formula
+from evograph.graphs.formats import read_graph, respelled
 from evograph.graphs.graph import Graph
 from evograph.graphs.knowledge import Knowledge
+from evograph.scores.fit import family_of
 
-__all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table", "saved_family"]
+__all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table"]
 
 
 def read_table(file: Path | None, table: Table) -> Dataset:
@@ -31,31 +31,26 @@ def read_knowledge(file: Path | None, max_parents: int | None) -> Knowledge | No
     if file is None and max_parents is None:
         return None
     known = {} if file is None else Knowledge.read(file).to_dict()
-    return Knowledge.from_dict(known | {"max_parents": max_parents})
+    return Knowledge(**known, max_parents=max_parents)
 
 
 def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:
     """Read a graph file or a saved result. A node takes the column's name that it spells."""
-    graph = eg.Result.load(file).graph if file.suffix.lower() == ".json" else read_graph(file)
-    spelled = {str(column): column for column in columns}
-    name = {node: spelled.get(str(node), str(node)) for node in graph.nodes}
-    arrows, links = ([(name[a], name[b]) for a, b in e] for e in (graph.directed, graph.undirected))
-    return Graph(name.values(), arrows, links, kind=graph.kind)
+    return _load(file, columns)[0]
 
 
-def saved_family(text: str) -> str | None:
-    """Give the built-in family of the saved result of this name, if it is one."""
-    is_result = text.lower().endswith(".json") and os.path.exists(text)  # noqa: PTH110
-    family: str | None = eg.Result.load(text).settings["family"] if is_result else None
-    return None if family == "custom" else family
+def _load(file: Path, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:
+    result = eg.Result.load(file) if file.suffix.lower() == ".json" else None
+    graph = read_graph(file) if result is None else result.graph
+    return respelled(graph, columns), family_of(result)
 
 
-def graph_or_formula(text: str, columns: Iterable[Hashable]) -> Graph:
-    """Read the file of this name if there is one, and otherwise a clique formula."""
+def graph_or_formula(text: str, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:
+    """Read the file of this name, or else a clique formula. A saved result also has a family."""
     if os.path.exists(text):  # noqa: PTH110 (pathlib raises on a formula too long for a name)
-        return load_graph(Path(text), columns)
+        return _load(Path(text), columns)
     try:
-        return from_formula(text, columns)
+        return Graph.from_formula(text, columns), None
     except EvographError as error:
         if any(sign in text for sign in "+,:*"):
             raise

@@ -29,7 +29,9 @@ def read_workbook(
             chosen: Any = names if sheet is None else [sheet]
             grids = pd.read_excel(book, chosen, header=None, dtype=object, na_filter=False)
     except CalamineError as error:
-        raise EvographError(f"The file cannot be read as a workbook: {error}.") from error
+        raise EvographError(
+            f"The file cannot be read as a workbook: {error}. If it is a zip archive, unpack it."
+        ) from error
     largest = max(grids, key=lambda name: grids[name].size)
     grid = grids[largest]
     rivals = [name for name, g in grids.items() if g.shape[1] > 1 and 4 * g.size > grid.size]

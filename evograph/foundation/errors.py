@@ -3,7 +3,8 @@
 import difflib
 import importlib
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from types import ModuleType
 
@@ -13,6 +14,7 @@ __all__ = [
     "check_count",
     "check_number",
     "import_extra",
+    "plain_interrupts",
     "quote",
     "suggest",
 ]
@@ -62,6 +64,20 @@ def check_count(option: str, value: object, least: int = 0) -> None:
     """Refuse anything but a whole number of at least ``least``."""
     if not isinstance(value, Integral) or int(value) < least:
         raise EvographError(f"{option} must be a whole number of at least {least}, not {value!r}.")
+
+
+@contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Undo the `SystemError` in which Numba wraps a Ctrl-C that comes as a kernel returns."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,5 +1,7 @@
 """Conversions between bit masks, boolean matrices and lists of edges."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Ints, Masks
@@ -12,6 +14,7 @@ __all__ = [
     "pack",
     "row_sizes",
     "symmetrised",
+    "toggled",
     "unpack",
 ]
 
@@ -46,6 +49,15 @@ def masks_from_arcs(n_nodes: int, arcs: Ints) -> Masks:
     masks = empty_masks(n_nodes)
     parents, children = np.asarray(arcs, np.int64).reshape(-1, 2).T
     np.bitwise_or.at(masks, (children, parents >> 6), 1 << (parents & 63))
+    return masks
+
+
+def toggled(masks: Masks, arcs: Iterable[Sequence[int]]) -> Masks:
+    """Give a copy of a graph with each (parent, child) pair added, or removed if it is there."""
+    masks = masks.copy()
+    words = masks.view(np.uint64).data
+    for parent, child in arcs:
+        words[child, parent >> 6] ^= 1 << (parent & 63)
     return masks
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import importlib
+import pkgutil
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -105,8 +106,7 @@ def undirected_problem(
 
 def genome_class(name: str) -> type[Genome]:
     """Give the built-in genome of this name."""
-    module, _, class_name = f"{__package__}.{_GENOMES[name]}".rpartition(".")
-    kind: type[Genome] = getattr(importlib.import_module(module), class_name)
+    kind: type[Genome] = pkgutil.resolve_name(f"{__package__}.{_GENOMES[name]}")
     return kind
 
 

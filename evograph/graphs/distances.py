@@ -10,7 +10,7 @@ from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag, to_pattern
 
-__all__ = ["Comparison", "compare", "shd"]
+__all__ = ["Comparison", "compare", "nodes_of_either", "shd"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,13 @@ class Comparison:
             f"recall {self.arrowhead_recall:.3f}",
         ]
         return "\n".join(lines + [self.differences.to_string(index=False)] * bool(self.shd))
+
+
+def nodes_of_either(first: Graph, second: Graph) -> tuple[Hashable, ...]:
+    """Give the larger graph's nodes, and refuse a smaller one that has any other."""
+    smaller, larger = sorted((first, second), key=lambda graph: len(graph.nodes))
+    smaller.check_nodes(larger.nodes, "the other graph")
+    return larger.nodes
 
 
 def _marks(graph: Graph) -> dict[Edge, str]:
@@ -96,8 +103,7 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
          c      b       ->    <-
     """
     graphs = [as_graph(estimate), as_graph(truth)]
-    smaller, larger = sorted(graphs, key=lambda graph: len(graph.nodes))
-    smaller.check_nodes(larger.nodes, "the other graph")
+    nodes_of_either(*graphs)
     if any(graph.kind == "pattern" for graph in graphs) if patterns is None else patterns:
         graphs = [_as_pattern(*graphs), _as_pattern(*graphs[::-1])]
     found, true = graphs

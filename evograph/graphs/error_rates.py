@@ -4,6 +4,7 @@ from collections.abc import Set
 from math import comb
 from typing import NamedTuple
 
+from evograph.graphs.distances import nodes_of_either
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_pattern
 
@@ -52,12 +53,11 @@ def error_rates(estimate: GraphLike, truth: GraphLike) -> ErrorRates:
                orientation_commission=0.0, orientation_omission=1.0)
     """
     found, true = _as_pattern(estimate), _as_pattern(truth)
-    smaller, larger = sorted((found, true), key=lambda graph: len(graph.nodes))
-    smaller.check_nodes(larger.nodes, "the other graph")
+    n_pairs = comb(len(nodes_of_either(found, true)), 2)
     common = found.adjacencies() & true.adjacencies()
     found_arrows, true_arrows = (_arrows_on(common, graph) for graph in (found, true))
     return ErrorRates(
-        _share(found.n_edges - len(common), comb(len(larger.nodes), 2) - true.n_edges),
+        _share(found.n_edges - len(common), n_pairs - true.n_edges),
         _share(true.n_edges - len(common), true.n_edges),
         _share(len(found_arrows - true_arrows), len(common)),
         _share(len(true_arrows - found_arrows), len(true_arrows)),

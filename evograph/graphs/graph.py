@@ -177,9 +177,30 @@ class Graph:
         arcs = [(a, b) for a, b, kind in edges if kind != "undirected"]
         return cls(graph.nodes, arcs, links, kind="pattern" if links else "dag")
 
+    # The modules behind the methods below import this one.
+
+    def to_formula(self) -> str:
+        """Write an undirected graph as its maximal cliques, as in ``smoke:phys + family``."""
+        from evograph.graphs.formulas import to_formula
+
+        return to_formula(self)
+
+    @staticmethod
+    def from_formula(text: str, nodes: Iterable[Hashable]) -> Graph:
+        """Undo `to_formula`. The nodes that the formula leaves out are unconnected."""
+        from evograph.graphs.formulas import from_formula
+
+        return from_formula(text, nodes)
+
+    def to_text(self, format: str) -> str:
+        """Give what `write` would put into a file of this format."""
+        from evograph.graphs.formats import graph_to_text
+
+        return graph_to_text(self, format)
+
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Save the graph for another program, as `eg.write_graph` does."""
-        from evograph.graphs.formats import write_graph  # which imports this module
+        """Save the graph for another program, in the format of the path's ending or that given."""
+        from evograph.graphs.formats import write_graph
 
         write_graph(self, path, format)
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import heapq
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from evograph.foundation.arrays import Masks
-from evograph.graphs.graph import Graph
-from evograph.results.neighbours import neighbours
+from evograph.foundation.errors import plain_interrupts
+from evograph.graphs.chordal import members, rows_of
+from evograph.results.neighbours import Neighbours
 from evograph.results.search_record import Search
 from evograph.scores.dag.score import DagScore
 
@@ -19,9 +20,8 @@ _PAIRS_TO_RATE = 100_000
 _DAGS_A_PATTERN = 12
 
 
-def near_best(
-    search: Search, seen: Iterable[Masks], graph_of: Callable[[Masks], Graph], count: int
-) -> list[tuple[float, Masks]]:
+@plain_interrupts()
+def near_best(search: Search, seen: Iterable[Masks], count: int) -> list[tuple[float, Masks]]:
     """Explore outwards from graphs that a search has seen, always from the best not yet explored.
 
     Parameters
@@ -30,10 +30,8 @@ def near_best(
         The search that has ended.
     seen
         Its best graph, then any others.
-    graph_of
-        What makes two models the same: equivalent DAGs give one pattern.
     count
-        The most models to return.
+        The most models to return. Equivalent DAGs are one model.
 
     Returns
     -------
@@ -41,36 +39,66 @@ def near_best(
         The score and masks of each model other than the best graph's, the best first.
     """
     problem, (best, *others) = search.problem, seen
-    heap: list[tuple[float, int, Masks]] = []
-    met: set[bytes] = set()
-
-    def meet(masks: Masks) -> None:
-        if (key := masks.tobytes()) not in met:
-            met.add(key)
-            if math.isfinite(score := search.score_of(masks)):
-                # Rounding lets tied graphs leave in the order in which they came.
-                heapq.heappush(heap, (round(score, 6), len(met), masks))
-
+    equivalent = problem.space.directed and problem.score.equivalent
+    neighbours, queue = Neighbours(problem), _Queue(search, best)
+    queue.offer(iter(others), in_order=False)
     # The work is bounded by counts and not by the clock, so that one result has one answer.
     cheap = isinstance(problem.score, DagScore)
-    steps = _PAIRS_TO_RATE // len(problem.space) ** 2 // (1 if cheap else 30)
-    steps = max(1, steps)
+    steps = max(1, _PAIRS_TO_RATE // len(problem.space) ** 2 // (1 if cheap else 30))
     steps_a_model = min(max(1, steps // count), _DAGS_A_PATTERN)
-    for masks in others:
-        meet(masks)
-    met.add(best.tobytes())
-    heapq.heappush(heap, (-math.inf, 0, best))
-    visits: Counter[Graph] = Counter()
+    visits: Counter[Hashable] = Counter()
     found: list[tuple[float, Masks]] = []
-    # While steps are left it goes further, since a good model may lie behind a worse one.
-    while heap and len(found) < count * (3 if steps else 1):
-        masks = heapq.heappop(heap)[2]
-        graph = graph_of(masks)
-        visits[graph] += 1
-        if visits[graph] == 1 and masks is not best:
-            found.append((search.score_of(masks), masks))
-        if steps and visits[graph] <= steps_a_model:
+    for score, masks in queue:
+        model = _pattern_key(masks) if equivalent else masks.tobytes()
+        visits[model] += 1
+        if visits[model] == 1 and masks is not best:
+            found.append((score, masks))
+        if steps and visits[model] <= steps_a_model:
             steps -= 1
-            for other in neighbours(problem, masks, 2 * count, steps_a_model - visits[graph]):
-                meet(other)
+            nearest = neighbours(masks, 2 * count, steps_a_model - visits[model])
+            queue.offer(nearest, in_order=cheap and search.has_stock_evaluate)
+        # While steps are left it goes further, since a good model may lie behind a worse one.
+        if len(found) >= count * (3 if steps else 1):
+            break
     return sorted(found, key=lambda model: model[0])[:count]
+
+
+class _Queue:
+    """Hands out each graph offered once, with its score, the best first."""
+
+    def __init__(self, search: Search, first: Masks) -> None:
+        self._search, self._met = search, {first.tobytes()}
+        self._heap: list[tuple[float, int, float, Masks, Iterator[Masks]]] = [
+            (-math.inf, 0, -math.inf, first, iter(()))
+        ]
+
+    def offer(self, graphs: Iterator[Masks], *, in_order: bool) -> None:
+        """Take in graphs. If they come best first, each waits until the one before it has left."""
+        for masks in graphs:
+            if (key := masks.tobytes()) not in self._met:
+                self._met.add(key)
+                if math.isfinite(score := self._search.score_of(masks)):
+                    # Rounding lets tied graphs leave in the order in which they came.
+                    entry = round(score, 6), len(self._met), score, masks, graphs
+                    heapq.heappush(self._heap, entry)
+                    if in_order:
+                        return
+
+    def __iter__(self) -> Iterator[tuple[float, Masks]]:
+        while self._heap:
+            _, _, score, masks, rest = heapq.heappop(self._heap)
+            self.offer(rest, in_order=True)
+            yield score, masks
+
+
+def _pattern_key(masks: Masks) -> Hashable:
+    """Give what just the equivalent DAGs share: their adjacencies and their colliders."""
+    parents = rows_of(masks)
+    arcs = [(parent, child) for child, row in enumerate(parents) for parent in members(row)]
+    adjacent, colliding = list(parents), [0] * len(parents)
+    for parent, child in arcs:
+        adjacent[parent] |= 1 << child
+    for parent, child in arcs:
+        if parents[child] & ~adjacent[parent] != 1 << parent:
+            colliding[child] |= 1 << parent
+    return tuple(adjacent), tuple(colliding)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import evograph
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
-from evograph.graphs.formulas import to_formula
 from evograph.graphs.graph import Graph
 from evograph.results.search_record import Search
 from evograph.scores.dag.ties import tied_arrows
@@ -76,7 +75,7 @@ def sentences(result: Result) -> list[str]:
     """Give the formula of a small undirected model, the score, and how the search ended."""
     graph, settings, lines = result.graph, result.settings, []
     if graph.kind == "undirected" and len(graph.nodes) <= _MOST_IN_FORMULA:
-        lines.append(f"Cliques: {to_formula(graph)}")
+        lines.append(f"Cliques: {graph.to_formula()}")
     if tied := tied_arrows(graph, result.space, settings["family"]):
         arrows = _cut([f"{source} -> {target}" for source, target in tied], _MOST_IN_FORMULA)
         lines.append(f"The data do not decide the direction of {', '.join(arrows)}.")
@@ -168,7 +167,8 @@ def settings_of(search: Search) -> dict[str, Any]:
 
 
 def _qualified(name: re.Match[str]) -> str:
-    return f"eg.{name[0]}" if name[0] in dir(evograph) else name[0]
+    homes = {"eg.": evograph, "eg.algorithms.": evograph.algorithms}
+    return next((path for path, home in homes.items() if name[0] in dir(home)), "") + name[0]
 
 
 def _keywords(options: dict[str, Any]) -> str:

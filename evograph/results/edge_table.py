@@ -10,10 +10,10 @@ import pandas as pd
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
-from evograph.foundation.errors import EvographError
+from evograph.foundation.errors import EvographError, plain_interrupts
+from evograph.foundation.masks import toggled
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.stability import Stability
-from evograph.results.neighbours import toggled
 from evograph.results.search_record import Search
 from evograph.scores.dag.model import fit_dag
 from evograph.scores.undirected.model import fit_undirected
@@ -21,6 +21,7 @@ from evograph.scores.undirected.model import fit_undirected
 __all__ = ["measure_edges", "with_stability"]
 
 
+@plain_interrupts()
 def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     """Measure the edges of ``graph``, which is the masks' own graph or its pattern."""
     score, space = search.problem.score, search.problem.space

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator
 from functools import cached_property
@@ -91,7 +92,7 @@ class Frontier:
 
     def offer_score(self, individual: Genome, score: float) -> None:
         """Offer a graph that the user's own ``evaluate`` has scored in one piece."""
-        self.penalty, self._basis["score"] = None, "the toolbox's own"
+        self.penalty, self._basis = None, self._basis | {"score": "the toolbox's own"}
         self.offer(individual, score, self._count_edges(count_arcs(individual.masks())))
 
     def merge(self, other: Frontier) -> None:
@@ -114,10 +115,14 @@ class Frontier:
                 self._take(model)
 
     def __or__(self, other: Frontier) -> Frontier:
-        general = object.__new__(type(self))
-        vars(general).update(vars(self), models=dict(self.models), _basis=dict(self._basis))
+        general = copy.copy(self)
         general.merge(other)
         return general
+
+    def __copy__(self) -> Frontier:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), models=dict(self.models))
+        return twin
 
     def _would_take(self, fit: float, complexity: float) -> bool:
         holder = self.models.get(complexity)

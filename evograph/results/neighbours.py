@@ -1,57 +1,43 @@
 """The graphs one change away from a given one, the most promising first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.masks import row_sizes, unpack
+from evograph.foundation.masks import row_sizes, toggled, unpack
 from evograph.genomes.problem import Problem
 from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
 from evograph.scores.dag.score import DagScore
+from evograph.scores.dag.toggles import ToggleCosts
 
-__all__ = ["neighbours", "toggled"]
+__all__ = ["Neighbours"]
 
 _MOST_UNRANKED = 500
 
 
-def toggled(masks: Masks, arcs: Iterable[Sequence[int]]) -> Masks:
-    """Give a copy of a graph with each (parent, child) pair added, or removed if it is there."""
-    masks = masks.copy()
-    words = masks.view(np.uint64).data
-    for parent, child in arcs:
-        words[child, parent >> 6] ^= 1 << (parent & 63)
-    return masks
+class Neighbours:
+    """Lists the neighbours of one problem's graphs."""
 
+    def __init__(self, problem: Problem) -> None:
+        self._problem, score = problem, problem.score
+        self._costs = ToggleCosts(score, problem.space) if isinstance(score, DagScore) else None
 
-def neighbours(problem: Problem, masks: Masks, count: int, ties: int) -> Iterator[Masks]:
-    """Yield ``count`` graphs of the space, and up to ``ties`` more DAGs that score the same.
+    def __call__(self, masks: Masks, count: int, ties: int) -> Iterator[Masks]:
+        """Yield ``count`` graphs of the space, and up to ``ties`` more DAGs that score the same.
 
-    Where the score cannot rank the changes cheaply, many more come, the removals first.
-    """
-    if problem.space.directed:
-        return _dags(problem, masks, count, ties)
-    return _undirected(problem, masks, count)
+        Where the score cannot rank the changes cheaply, many more come, the removals first.
+        """
+        if not self._problem.space.directed:
+            return _undirected(self._problem, masks, count)
+        costs = None if self._costs is None else self._costs(masks)
+        return _dags(self._problem, masks, costs, count, ties)
 
 
 def _ranked(costs: Floats, candidates: Bools) -> Iterator[tuple[int, int]]:
     places = np.flatnonzero(candidates & (costs < np.inf))
     for place in places[np.argsort(costs.flat[places].round(6), kind="stable")]:
         yield divmod(int(place), len(costs))
-
-
-def _toggle_costs(score: DagScore, masks: Masks, free: Bools) -> Floats:
-    """Give what each child's score gains by adding or losing each parent.
-
-    Local scores mind no cycle, so one pass tries a parent on all children.
-    """
-    before, costs = score.local_scores(masks), np.empty(free.shape)
-    bits = free.T << np.arange(len(masks))[:, None] % 64
-    for parent in range(len(masks)):
-        trial = masks.copy()
-        trial[:, parent >> 6] ^= bits[parent]
-        costs[:, parent] = score.local_scores(trial)
-    return costs - before[:, None]
 
 
 def _has_detour(rows: Sequence[int], start: int, end: int) -> bool:
@@ -66,13 +52,14 @@ def _has_detour(rows: Sequence[int], start: int, end: int) -> bool:
     return bool(waiting)
 
 
-def _dags(problem: Problem, masks: Masks, count: int, ties: int) -> Iterator[Masks]:
+def _dags(
+    problem: Problem, masks: Masks, costs: Floats | None, count: int, ties: int
+) -> Iterator[Masks]:
     score, space, rows = problem.score, problem.space, rows_of(masks)
     present = unpack(masks)
     addable = unpack(space.allowed & ~masks) & (row_sizes(masks) < space.max_parents)[:, None]
     reversals = addable & present.T
-    if isinstance(score, DagScore):
-        costs = _toggle_costs(score, masks, present | addable)
+    if costs is not None:
         costs[reversals] += costs.T[reversals]
     else:
         costs, count = np.where(present | present.T, -2.0, -1.0), _MOST_UNRANKED

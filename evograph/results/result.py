@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -20,14 +19,13 @@ from evograph.graphs.space import Space
 from evograph.results.description import describe, repeating_call, settings_of, what_differs
 from evograph.results.frontier import Frontier
 from evograph.results.search_record import DataSummary, Search
-from evograph.runs.variation import Tally
+from evograph.results.tally import Tally
 
 if TYPE_CHECKING:
     from deap.tools import Logbook
     from matplotlib.axes import Axes
 
     from evograph.graphs.stability import Stability
-    from evograph.runs.run import Run
 
 __all__ = ["Result"]
 
@@ -85,31 +83,6 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
     stability: Stability | None = None
     _search: Search | None = None
-
-    @classmethod
-    def from_run(cls, run: Run) -> Result:
-        """Sum up a run that has a best individual. The run may go on without changing it."""
-        problem = run.problem
-        models = copy.copy(run.frontier)
-        models.models = dict(models.models)
-        return cls(
-            score=run.best_score,
-            stop_reason=run.stop_reason or "interrupted",
-            generations=run.generation,
-            evaluations=run.budget.evaluations,
-            seconds=run.budget.seconds,
-            space=problem.space,
-            equivalent=problem.space.directed and problem.score.equivalent,
-            masks=run.best.masks(),
-            models=models,
-            records=list(run.records),
-            tallies=[Tally(**vars(tally)) for tally in run.variation.tallies],
-            population=list(run.population),
-            details=dict(run.details),
-            _search=Search(
-                problem, run.algorithm, run.template, type(run.best), run.stop, run.seed
-            ),
-        )
 
     # The graph.
 
@@ -188,7 +161,7 @@ class Result:
         models = sorted(self.models.models.values(), key=lambda model: model.score(penalty))
         seen = [self.masks, *map(self.models.masks, models[: 2 * _ALTERNATIVES])]
         seen += [individual.masks() for individual in self.population]
-        return near_best(self.search, seen, self._graph_of, _ALTERNATIVES)
+        return near_best(self.search, seen, _ALTERNATIVES)
 
     @property
     def frontier(self) -> pd.DataFrame:

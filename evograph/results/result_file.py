@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import datetime
-import json
 import os
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.errors import EvographError
+from evograph.foundation.documents import DocumentFormat
 from evograph.foundation.masks import arcs_of, masks_from_arcs
-from evograph.foundation.writing import write_atomically
 from evograph.graphs.graph import Edge
 from evograph.graphs.space import Space
 from evograph.graphs.stability import Stability
@@ -25,11 +22,11 @@ from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary
-from evograph.runs.variation import Tally
+from evograph.results.tally import Tally
 
 __all__ = ["load_result", "save_result"]
 
-_FORMAT, _VERSION = "evograph result", 1
+_FORMAT = DocumentFormat("result", version=1)
 _AS_THEY_ARE = (
     "score", "stop_reason", "generations", "evaluations", "seconds", "equivalent", "records",
     "details",
@@ -63,36 +60,19 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         "stability": result.stability and _stability_data(result.stability, place),
     }
     document = {
-        "format": _FORMAT,
-        "version": _VERSION,
         "columns": encode([_name_data(name) for name in space.columns], space),
         "variables": [place[name] for name in space.names],
         "directed": space.directed,
         "forbidden": arcs_of(forbidden).tolist(),
         "result": encode(content, space),
     }
-    write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+    _FORMAT.write(path, document)
 
 
 def load_result(path: str | os.PathLike[str]) -> Result:
     """Undo `save_result`."""
-    try:
-        document = json.loads(Path(path).expanduser().read_bytes())
-    except OSError as error:
-        raise EvographError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise EvographError(f"{path} is not a saved result, or has been cut short.") from error
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise EvographError(f"{path} is JSON, but not a result that evograph saved.")
-    if (version := document.get("version")) != _VERSION:
-        raise EvographError(
-            f"{path} is a result of format version {version}, and this evograph reads version "
-            f"{_VERSION}. Upgrade evograph to load it."
-        )
-    try:
+    with _FORMAT.read(path) as document:
         return _rebuild(document)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise EvographError(f"{path} is a saved result, but damaged ({error!r}).") from error
 
 
 def _rebuild(document: dict[str, Any]) -> Result:

@@ -10,9 +10,9 @@ from deap import base
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
+from evograph.genomes.binding import bind, is_built_in
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
-from evograph.runs.binding import bind, is_built_in
 from evograph.search.budget import Stop
 
 if TYPE_CHECKING:
@@ -31,9 +31,14 @@ class Search(NamedTuple):
     stop: Stop
     seed: int
 
+    @property
+    def has_stock_evaluate(self) -> bool:
+        """Whether the toolbox scores graphs by the problem's score."""
+        return is_built_in(self.toolbox.evaluate)
+
     def score_of(self, masks: Masks) -> float:
         """Score a graph as the search did, which may be by the user's own ``evaluate``."""
-        if is_built_in(self.toolbox.evaluate):
+        if self.has_stock_evaluate:
             return self.problem.score.evaluate(masks)[0]
         evaluate = bind(self.toolbox.evaluate, {"problem": self.problem})
         score: float = evaluate(self.genome.from_masks(masks, self.problem.space))[0]
@@ -43,7 +48,7 @@ class Search(NamedTuple):
     def score_option(self) -> Any:
         """The ``score=`` that gives the same score on other data, or None for a user's own."""
         score = self.problem.score
-        return getattr(score, "choice", score.name) if is_built_in(self.toolbox.evaluate) else None
+        return getattr(score, "choice", score.name) if self.has_stock_evaluate else None
 
 
 class DataSummary(NamedTuple):

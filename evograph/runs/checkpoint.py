@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evograph.foundation.documents import DocumentFormat
 from evograph.foundation.errors import EvographError
-from evograph.foundation.writing import write_atomically
+from evograph.results.tally import Tally
 from evograph.runs.fingerprint import check_same, fingerprint, problem_fingerprints
 from evograph.runs.snapshot import restore, snapshot_of
-from evograph.runs.variation import Tally
 
 if TYPE_CHECKING:
     from evograph.runs.run import Run
 
 __all__ = ["Checkpoint"]
 
-_FORMAT, _VERSION = "evograph checkpoint", 1
+_FORMAT = DocumentFormat("checkpoint", version=1, advice="Delete it or choose another path.")
 _LEAST_PAUSE = 1.0  # seconds
 _WORK_PER_SAVE = 50
 
@@ -45,31 +44,12 @@ class Checkpoint:
         """Move the run to where the file left off, and say whether there was a file."""
         if not self._path.exists():
             return False
-        unreadable = EvographError(
-            f"{self._path} is cut short or damaged, or is no evograph checkpoint. "
-            "Delete it or choose another path."
-        )
-        try:
-            saved = json.loads(self._path.read_bytes())
-        except OSError as error:
-            raise EvographError(f"Cannot read {self._path}: {error.strerror}.") from error
-        except ValueError as error:
-            raise unreadable from error
-        if not isinstance(saved, dict) or saved.get("format") != _FORMAT:
-            raise unreadable
-        if saved.get("version") != _VERSION:
-            raise EvographError(
-                f"{self._path} is a checkpoint of version {saved.get('version')}, and this "
-                f"evograph reads version {_VERSION}."
-            )
-        try:
-            check_same(saved["definition"], self._definition, f"The checkpoint {self._path}")
-            restore(run, saved["run"])
-            run.variation.absorb([Tally(**tally) for tally in saved["tallies"]])
-        except EvographError:
-            raise
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise unreadable from error
+        with _FORMAT.read(self._path) as saved:
+            definition = dict(saved["definition"])
+            if definition == self._definition:
+                restore(run, saved["run"])
+                run.variation.absorb([Tally(**tally) for tally in saved["tallies"]])
+        check_same(definition, self._definition, f"The checkpoint {self._path}")
         return True
 
     def save_if_due(self, run: Run) -> None:
@@ -81,12 +61,10 @@ class Checkpoint:
         if run.budget.exhausted() in ("interrupted", "evaluations"):
             return
         saved = {
-            "format": _FORMAT,
-            "version": _VERSION,
             "definition": self._definition,
             "run": snapshot_of(run),
             "tallies": list(map(asdict, run.variation.tallies)),
         }
-        write_atomically(self._path, json.dumps(saved))
+        _FORMAT.write(self._path, saved)
         now = time.perf_counter()
         self._due = now + max(_LEAST_PAUSE, _WORK_PER_SAVE * (now - started))

@@ -13,11 +13,11 @@ from deap import base
 
 from evograph.foundation.errors import EvographError, quote
 from evograph.foundation.masks import masks_from_arcs, symmetrised
+from evograph.genomes.binding import is_built_in, slots_of
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
-from evograph.runs.binding import is_built_in, slots_of
 
 __all__ = ["check_same", "fingerprint", "problem_fingerprints"]
 

@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from evograph.foundation.errors import EvographError
+from evograph.genomes.binding import rebound
 from evograph.genomes.problem import Problem
-from evograph.runs.binding import rebound
+from evograph.results.tally import Tally
 from evograph.runs.snapshot import restore, snapshot_of
-from evograph.runs.variation import Tally
 from evograph.search.budget import UNLIMITED, Budget, Stop
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from evograph.algorithms.algorithm import Algorithm
     from evograph.runs.run import Run
 
-__all__ = ["check_n_jobs", "finish_all", "perform_all"]
+__all__ = ["check_n_jobs", "count_workers", "finish_all", "perform_all"]
 
 Outcome = TypeVar("Outcome")
 
@@ -67,7 +67,7 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
             run.budget.quota = run.budget.evaluations + (evaluations + place) // len(pending)
         run.budget.answered |= budget.answered  # or each would overrun its share for a first graph
         run.budget.pause()
-    n_workers = _count_workers(parent.n_jobs, len(pending))
+    n_workers = count_workers(parent.n_jobs, len(pending))
     while pending:
         on_clock, on_cpu = budget.time_left()
         turns = math.ceil(len(pending) / n_workers)
@@ -83,7 +83,8 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
         run.budget.resume()
 
 
-def _count_workers(n_jobs: int, n_runs: int) -> int:
+def count_workers(n_jobs: int, n_runs: int) -> int:
+    """Say how many workers so many runs would keep busy."""
     if n_jobs == 1 or n_runs <= 1:
         return 1
     from joblib import effective_n_jobs

@@ -13,17 +13,18 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.errors import EvographError, check_count
+from evograph.foundation.errors import EvographError, check_count, plain_interrupts
 from evograph.foundation.options import check_options
 from evograph.foundation.randomness import seeded
+from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound, slots_of
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import GraphLike
 from evograph.graphs.patterns import to_dag
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
-from evograph.runs.binding import genome_of, is_built_in, problem_of, rebound, slots_of
 from evograph.runs.checkpoint import Checkpoint
+from evograph.runs.outcome import result_of
 from evograph.runs.parallel import check_n_jobs, finish_all
 from evograph.runs.terminal import deferred_interrupt, progress_bar
 from evograph.runs.variation import Variation, check_offspring, checked_fitness
@@ -285,8 +286,9 @@ class Run:
         """Run to the end. Ctrl-C gives the best graph so far, marked as interrupted."""
         with deferred_interrupt(self.budget), progress_bar(self, self._progress) as self.redraw:
             try:
-                while self.step():
-                    self.redraw()
+                with plain_interrupts():
+                    while self.step():
+                        self.redraw()
             except KeyboardInterrupt:
                 if self._best is None:
                     raise
@@ -295,7 +297,7 @@ class Run:
 
     def result(self) -> Result:
         """Sum up the run so far."""
-        return Result.from_run(self)
+        return result_of(self)
 
     def share_done(self) -> float:
         """Say how near the nearest limit is, from 0 to 1."""

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -11,27 +10,14 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.errors import EvographError
+from evograph.genomes.binding import is_built_in, named_choices, operator_name
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
-from evograph.runs.binding import is_built_in, named_choices, operator_name
+from evograph.results.tally import Tally
 
-__all__ = ["VARYING_SLOTS", "Tally", "Variation", "check_offspring", "checked_fitness"]
+__all__ = ["VARYING_SLOTS", "Variation", "check_offspring", "checked_fitness"]
 
 VARYING_SLOTS = ("mate", "mutate", "improve")
-
-
-@dataclass
-class Tally:
-    """One operator's record: how often it ran, for how long, and with what success."""
-
-    slot: str
-    operator: str
-    calls: int = 0
-    seconds: float = 0.0
-    offspring: int = 0
-    """Offspring that it had a part in and that were evaluated."""
-    improved: int = 0
-    """Those of them that scored better than their best parent."""
 
 
 def check_offspring(slot: str, operator: Callable[..., Any], offspring: Any) -> None:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evograph.data.dataset import DataLike, as_dataset
+from evograph.foundation.errors import plain_interrupts
 from evograph.graphs.graph import GraphLike, as_graph
 
 if TYPE_CHECKING:
     from evograph.scores.dag.model import DagModel
     from evograph.scores.undirected.model import UndirectedModel
 
-__all__ = ["fit"]
+__all__ = ["family_of", "fit"]
 
 
+@plain_interrupts()
 def fit(
     data: DataLike, graph: GraphLike | str, family: str | None = None
 ) -> DagModel | UndirectedModel:
@@ -42,9 +44,7 @@ def fit(
     17
     """
     dataset = as_dataset(data)
-    if family is None:  # a result or a fitted model knows its own
-        family = getattr(graph, "settings", {}).get("family", getattr(graph, "family", None))
-        family = None if family == "custom" else family
+    family = family_of(graph) if family is None else family
     if not isinstance(graph, str):
         graph = as_graph(graph)
         if graph.kind != "undirected":
@@ -54,3 +54,9 @@ def fit(
     from evograph.scores.undirected.model import fit_undirected
 
     return fit_undirected(dataset, graph, family=family)
+
+
+def family_of(graph: object) -> str | None:
+    """Give the built-in family that a result or a fitted model has, or None for anything else."""
+    family = getattr(graph, "settings", {}).get("family", getattr(graph, "family", None))
+    return None if family == "custom" else family

@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 from deap import base
 
 from evograph.data.dataset import DataLike
-from evograph.foundation.errors import EvographError, check_choice, check_count
+from evograph.foundation.errors import EvographError, check_choice, check_count, plain_interrupts
 from evograph.foundation.options import check_options
+from evograph.genomes.binding import problem_of
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_pattern
-from evograph.runs.binding import problem_of
 from evograph.runs.fingerprint import fingerprint, problem_fingerprints
 from evograph.runs.parallel import check_n_jobs, perform_all
 from evograph.runs.terminal import counted
@@ -33,6 +33,7 @@ __all__ = ["ablate", "run_study"]
 ProblemLike: TypeAlias = "Problem | base.Toolbox | DataLike"
 
 
+@plain_interrupts()
 def run_study(
     variants: Mapping[str, VariantLike],
     problems: Mapping[str, ProblemLike] | ProblemLike,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from functools import partial
 from itertools import compress
 from typing import cast
@@ -11,16 +10,17 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Ints
-from evograph.foundation.errors import EvographError, check_choice, check_count
+from evograph.foundation.errors import EvographError, check_choice, check_count, plain_interrupts
 from evograph.foundation.masks import pack
+from evograph.genomes.binding import rebound
 from evograph.genomes.toolbox import dag_problem, undirected_problem
 from evograph.graphs.graph import Graph, Kind
 from evograph.graphs.stability import Stability
 from evograph.results.result import Result
 from evograph.results.search_record import Search
-from evograph.runs.binding import rebound
 from evograph.runs.parallel import check_n_jobs, perform_all
 from evograph.runs.run import Run
+from evograph.runs.terminal import counted
 from evograph.search.budget import Stop
 
 __all__ = ["METHODS", "check_resampling", "edge_stability"]
@@ -30,6 +30,7 @@ METHODS = ("subsample", "bootstrap")
 _MOST_FOR_EXACT_HALF = 10**9  # NumPy's hypergeometric sampler takes no more observations
 
 
+@plain_interrupts()
 def edge_stability(
     result: Result,
     resamples: int = 100,
@@ -82,8 +83,6 @@ def edge_stability(
     >>> float(result.edges["adjacency"].min())
     1.0
     """
-    from tqdm import tqdm
-
     search = result.search
     check_resampling(search.problem.dataset, resamples, method)
     check_count("seed", seed)
@@ -92,10 +91,8 @@ def edge_stability(
         raise EvographError("Your own score holds its own data, so it cannot be resampled.")
     seeds = np.random.SeedSequence(seed).spawn(resamples)
     tasks = (partial(_search_resample, search, method, stop, each) for each in seeds)
-    graphs = perform_all(tasks, n_jobs)
-    shown = sys.stderr is not None and sys.stderr.isatty() if progress is None else progress
-    with tqdm(graphs, "resampling", resamples, leave=False, disable=not shown) as bar:
-        result.stability = Stability.of(bar, method)
+    graphs = counted(perform_all(tasks, n_jobs), resamples, "resample", progress)
+    result.stability = Stability.of(graphs, method)
     return result.stability
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evograph.foundation.errors import check_choice, check_number
-from evograph.runs.variation import Tally
+from evograph.results.tally import Tally
 from evograph.studies.paired import holm, paired_statistics, success_interval
 from evograph.studies.trial import ERRORS, Key, Outcome
 

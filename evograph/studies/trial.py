@@ -6,10 +6,10 @@ from typing import Any
 from deap import base
 
 from evograph.algorithms.algorithm import Algorithm
+from evograph.genomes.binding import problem_of, rebound
 from evograph.graphs.distances import Comparison, compare
 from evograph.graphs.error_rates import ErrorRates, error_rates
 from evograph.graphs.graph import Graph
-from evograph.runs.binding import problem_of, rebound
 from evograph.runs.run import Run
 from evograph.search.budget import Stop
 

@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 from deap import base
 
 from evograph.algorithms.algorithm import Algorithm
+from evograph.algorithms.named import algorithm_named
 from evograph.foundation.errors import EvographError, check_choice, check_count, quote, suggest
+from evograph.genomes.binding import named_choices, operator_name, problem_of, rebound
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import toolbox_for
-from evograph.learn import algorithm_named
-from evograph.runs.binding import named_choices, operator_name, problem_of, rebound
 from evograph.runs.variation import VARYING_SLOTS
 
 __all__ = ["Variant", "VariantLike", "as_variant", "grid", "leave_one_out"]

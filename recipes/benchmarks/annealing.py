@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 
 
 class Outcome(NamedTuple):
@@ -47,31 +48,30 @@ def main(
     seed
         The seed of the data.
     """
-    rng, rows = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
     annealing = eg.Annealing() if seeding else eg.Annealing(seeding=None)
     algorithms = {"Annealing": annealing, "SEMGA": eg.Semga()}
     search(eg.example().iloc[:, :4], annealing)  # loads the kernels
+    head("Measure", "Figure", "Target")
     if frames := samples(small, 8, (0.5, 2.0), rng):
         optima = [search(frame, "exact").score for frame in frames]
         for name, algorithm in algorithms.items():
             scores = [search(frame, algorithm).score for frame in frames]
             hits = np.isclose(scores, optima, rtol=0, atol=1e-4).sum()
-            rows.append((f"{name}: exact optimum, 8 variables", f"{hits} of {small}", "95%"))
+            row(f"{name}: exact optimum, 8 variables", f"{hits} of {small}", "95%")
     if frames := samples(medium, 20, (0.25, 2.4), rng):
         ours, theirs = (
             pd.DataFrame([search(frame, algorithm) for frame in frames])
             for algorithm in algorithms.values()
         )
         ratio, excess = ours.models.sum() / theirs.models.sum(), ours.score - theirs.score
-        rows.append(("Annealing / SEMGA: models, 20 variables", f"{ratio:.2f}", "at most 0.5"))
-        rows.append(("Annealing − SEMGA: median BIC", f"{excess.median():z.2f}", "at most 0"))
+        row("Annealing / SEMGA: models, 20 variables", f"{ratio:.2f}", "at most 0.5")
+        row("Annealing − SEMGA: median BIC", f"{excess.median():z.2f}", "at most 0")
     if frames := samples(large, 30, (0.63, 1.5), rng):
         runs = pd.DataFrame([search(frame, annealing) for frame in frames])
         rate = runs.models.sum() / runs.seconds.sum()
-        rows.append(("Offspring a second, 30 variables", f"{rate:,.0f}", "at least 20,000"))
-        rows.append(("Slowest annealing run, 30 variables", f"{runs.seconds.max():.1f} s", "5 s"))
-    for row in [("Measure", "Figure", "Target"), ("---",) * 3, *rows]:
-        print(f"| {' | '.join(row)} |")
+        row("Offspring a second, 30 variables", f"{rate:,.0f}", "at least 20,000")
+        row("Slowest annealing run, 30 variables", f"{runs.seconds.max():.1f} s", "5 s")
 
 
 if __name__ == "__main__":

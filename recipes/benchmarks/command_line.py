@@ -7,6 +7,7 @@ import sys
 import tempfile
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 
 TARGETS = {
     "--help": 0.3,
@@ -35,13 +36,13 @@ def seconds_of(command: str, folder: str) -> float:
 
 def main(repeats: int = 3) -> None:
     """Print each command's median, after one run that fills the caches."""
-    print("| command (table of 10 columns and 1,000 rows) | time | target |\n|---|---|---|")
+    head("command (table of 10 columns and 1,000 rows)", "time", "target")
     with tempfile.TemporaryDirectory() as folder:
         eg.simulate_linear(eg.random_dag(10, 3), 1000).to_csv(f"{folder}/table.csv", index=False)
         for command, target in TARGETS.items():
             _, *times = (seconds_of(command, folder) for _ in range(1 + repeats))
             goal = f"{target} s" if target else ""
-            print(f"| `evograph {command}` | {statistics.median(times):.2f} s | {goal} |")
+            row(f"`evograph {command}`", f"{statistics.median(times):.2f} s", goal)
 
 
 if __name__ == "__main__":

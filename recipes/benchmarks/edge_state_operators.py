@@ -10,6 +10,7 @@ import numpy as np
 import evograph as eg
 from evograph.genomes import edge_states_operators as operators
 from recipes.benchmarks.annealing import samples
+from recipes.benchmarks.markdown import head, row
 
 
 def mutations(walk: int, **weights: float) -> eg.OneOf:
@@ -44,16 +45,16 @@ def main(*, count: int = 24, evaluations: int = 6000, seed: int = 2002) -> None:
     best = np.array([eg.learn_dag(frame, score="bic", progress=False).score for frame in frames])
     problems = [eg.dag_problem(frame, score="bic") for frame in frames]
     stop = eg.Stop(evaluations=evaluations)
-    print("| Operators | Median excess BIC | Mean |\n| --- | --- | --- |")
+    head("Operators", "Median excess BIC", "Mean")
     for name, slots in VARIANTS.items():
         scores = []
         for problem in problems:
             toolbox = eg.toolbox_for(problem, "edge-states", improve=False)
             for slot, operator in slots.items():
                 toolbox.register(slot, operator)
-            scores.append(eg.Truncation().run(toolbox, stop=stop, progress=False).score)
+            scores.append(eg.algorithms.Truncation().run(toolbox, stop=stop, progress=False).score)
         excess = np.array(scores) - best
-        print(f"| {name} | {np.median(excess):.1f} | {excess.mean():.1f} |")
+        row(name, f"{np.median(excess):.1f}", f"{excess.mean():.1f}")
 
 
 if __name__ == "__main__":

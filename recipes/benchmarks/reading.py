@@ -18,6 +18,7 @@ from pyarrow import csv
 from threadpoolctl import threadpool_limits
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 
 LEVELS = ["LOW", "NORMAL", "HIGH"]
 
@@ -51,8 +52,7 @@ def long_tables(n_rows: int, rng: np.random.Generator) -> Iterator[tuple[str, pd
 
 def time_files(n_rows: int, rng: np.random.Generator) -> None:
     """Print the time for CSV files beside that of pandas, which only parses them."""
-    print(f"| CSV of {n_rows:,} rows | `Dataset` | `pandas.read_csv` | ratio | target |")
-    print("|---|---|---|---|---|")
+    head(f"CSV of {n_rows:,} rows", "`Dataset`", "`pandas.read_csv`", "ratio", "target")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "table.csv"
         for name, frame in long_tables(n_rows, rng):
@@ -60,21 +60,21 @@ def time_files(n_rows: int, rng: np.random.Generator) -> None:
             ours, theirs = (
                 cpu_seconds(partial(read, file), 3) for read in (eg.Dataset, pd.read_csv)
             )
-            print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} | 2 |")
+            row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}", 2)
 
 
 def time_frames(n_rows: int, rng: np.random.Generator) -> None:
     """Print the time from a DataFrame to a `Dataset`."""
-    print("| DataFrame, columns × rows | `Dataset` | target |\n|---|---|---|")
+    head("DataFrame, columns × rows", "`Dataset`", "target")
     sizes = [(30, 100, "0.3 ms"), (100, 1000, "2 ms"), (500, 1000, "30 ms"), (5000, 1000, "none")]
     for size, length, target in sizes:
         frame = pd.DataFrame(rng.normal(size=(length, size))).add_prefix("x")
         seconds = cpu_seconds(partial(eg.Dataset, frame), 1 + 5000 // (size + 1))
-        print(f"| {size:,} × {length:,}, floats | {1000 * seconds:,.2f} ms | {target} |")
+        row(f"{size:,} × {length:,}, floats", f"{1000 * seconds:,.2f} ms", target)
     columns = {j: pd.Categorical.from_codes(rng.integers(0, 3, n_rows), LEVELS) for j in range(37)}
     for kind in ("category", "str"):
         seconds = cpu_seconds(partial(eg.Dataset, pd.DataFrame(columns).astype(kind)), 1)
-        print(f"| 37 × {n_rows:,}, {kind} | {1000 * seconds:,.0f} ms | none |")
+        row(f"37 × {n_rows:,}, {kind}", f"{1000 * seconds:,.0f} ms", "none")
 
 
 def main(n_rows: int = 1_000_000) -> None:
@@ -83,7 +83,6 @@ def main(n_rows: int = 1_000_000) -> None:
     pa.set_cpu_count(1)
     with threadpool_limits(1):
         time_files(n_rows, rng)
-        print()
         time_frames(n_rows, rng)
 
 

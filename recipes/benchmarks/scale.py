@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
-from recipes.benchmarks.markdown import row
+from recipes.benchmarks.markdown import head, row
 
 Work = Callable[[int], tuple[object, float]]
 """Does a job on so many workers, and gives its outcome and the CPU seconds of its runs."""
@@ -57,7 +56,7 @@ def speed_ups(rng: np.random.Generator, effort: float) -> None:
     """Do the same work on one worker and on two."""
     dense = eg.simulate_linear(eg.random_dag(60, 10, seed=rng), 500, seed=rng)
     small = eg.simulate_linear(eg.random_dag(30, 3, seed=rng), 100, seed=rng)
-    undirected = simulate_undirected(random_graph(30, 4, seed=rng), 200, seed=rng)
+    undirected = eg.simulate_undirected(eg.random_graph(30, 4, seed=rng), 200, seed=rng)
     plain = partial(eg.dag_toolbox, small, improve=False)
 
     def islands(make: Callable[[], object], algorithm: eg.Algorithm, seconds: float) -> Work:
@@ -82,8 +81,7 @@ def speed_ups(rng: np.random.Generator, effort: float) -> None:
             "study of 60 runs": lambda: study(small, int(4000 * effort), 30),
         }
 
-    row("work", "one worker", "two", "speed-up", "ceiling", "target", "same result")
-    row(*["---"] * 7)
+    head("work", "one worker", "two", "speed-up", "ceiling", "target", "same result")
     for (name, job), warm_up in zip(jobs(effort).items(), jobs(0.05).values(), strict=True):
         warm_up()(2)
         work = job()
@@ -97,8 +95,7 @@ def overheads(rng: np.random.Generator, effort: float, folder: Path) -> None:
     """Time what surrounds the searching itself."""
     truth = eg.random_dag(30, 3, seed=rng)
     problem = eg.dag_problem(eg.simulate_linear(truth, 100, seed=rng))
-    row("cost", "measured", "target")
-    row(*["---"] * 3)
+    head("cost", "measured", "target")
 
     plain, count = eg.toolbox_for(problem, improve=False), int(30_000 * effort)
     for _ in "warm", "timed":
@@ -131,7 +128,6 @@ def main(effort: float = 1.0) -> None:
     rng = np.random.default_rng()
     with tempfile.TemporaryDirectory() as folder:
         overheads(rng, effort, Path(folder))
-    print()
     speed_ups(rng, effort)
 
 

@@ -2,15 +2,14 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_discrete
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
 from evograph.studies.stability import METHODS, edge_stability
-from recipes.benchmarks.markdown import row
+from recipes.benchmarks.markdown import head, row
 
 # Each setting is a kind of model, variables, mean degree, rows and a score.
 Setting = tuple[str, int, float, int, str]
@@ -26,14 +25,32 @@ CALIBRATION: list[Setting] = [
 ]
 SPEED: list[Setting] = [
     ("Gaussian DAG", 30, 4, 1000, "ebic"),
+    ("discrete DAG", 30, 3, 1000, "ebic"),
+    ("mixed DAG", 30, 3, 1000, "ebic"),
     ("Gaussian undirected", 30, 3, 1000, "ebic"),
+    ("discrete undirected", 30, 3, 1000, "ebic"),
+    ("mixed undirected", 30, 3, 1000, "ebic"),
 ]
+
+
+def with_binaries(
+    graph: eg.Graph, n: int, *, every: int, seed: np.random.Generator
+) -> pd.DataFrame:
+    """Draw from an undirected model in which one node of ``every`` is binary."""
+    return eg.simulate_undirected(
+        graph, n, levels=dict.fromkeys(graph.nodes[::every], 2), seed=seed
+    )
+
+
 MODELS: dict[
     str, tuple[Callable[..., eg.Graph], Callable[..., object], Callable[..., eg.Result]]
 ] = {
     "Gaussian DAG": (eg.random_dag, eg.simulate_linear, eg.learn_dag),
-    "discrete DAG": (eg.random_dag, simulate_discrete, eg.learn_dag),
-    "Gaussian undirected": (random_graph, simulate_undirected, eg.learn_undirected),
+    "discrete DAG": (eg.random_dag, eg.simulate_discrete, eg.learn_dag),
+    "mixed DAG": (eg.random_dag, eg.simulate_mixed, eg.learn_dag),
+    "Gaussian undirected": (eg.random_graph, eg.simulate_undirected, eg.learn_undirected),
+    "discrete undirected": (eg.random_graph, partial(with_binaries, every=1), eg.learn_undirected),
+    "mixed undirected": (eg.random_graph, partial(with_binaries, every=3), eg.learn_undirected),
 }
 
 
@@ -66,16 +83,13 @@ def main(instances: int = 3, resamples: int = 30, timed_resamples: int = 100) ->
     """Print both tables, on fresh data."""
     rng, title = np.random.default_rng(), "model, variables, degree, rows, score"
     bands = "true if rated ≥ 0.9 (target 95%)", "true if rated 0.5 to 0.9"
-    row(title, "method", *bands, "true edges rated ≥ 0.9", "squared error a true edge")
-    row(*["---"] * 6)
+    head(title, "method", *bands, "true edges rated ≥ 0.9", "squared error a true edge")
     for setting in CALIBRATION:
         cases = [solved(setting, rng) for _ in range(instances)]
         for method in METHODS:
             rated = pd.concat([rate(*case, method, resamples) for case in cases])
             row(", ".join(map(str, setting)), method, *calibration(rated))
-    print()
-    row(title, f"{timed_resamples} resamples", "target")
-    row(*["---"] * 3)
+    head(title, f"{timed_resamples} resamples", "target")
     for setting in SPEED:
         result, started = solved(setting, rng)[1], time.process_time()
         edge_stability(result, timed_resamples)

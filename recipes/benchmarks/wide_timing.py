@@ -1,5 +1,6 @@
 """The inputs and the stopwatch of `recipes.benchmarks.wide`. It needs Unix's timers."""
 
+import gc
 import os
 import signal
 import statistics
@@ -16,6 +17,7 @@ import pandas as pd
 from numba.core.compiler_lock import global_compiler_lock
 
 import evograph as eg
+from evograph.foundation.errors import plain_interrupts
 from evograph.foundation.stopwatches import COMPILATION
 
 __all__ = ["LONGEST", "Feature", "Inputs", "Timing", "Work", "Yardstick", "measure"]
@@ -35,21 +37,22 @@ _SIMULATORS: dict[str, Callable[..., pd.DataFrame]] = {
 
 @dataclass(frozen=True)
 class Inputs:
-    """Random graphs of ``p`` nodes and mean degree 2, and tables of ``n`` rows drawn from them."""
+    """Random graphs of ``p`` nodes and a mean degree, and tables of ``n`` rows drawn from them."""
 
     p: int
     n: int
     seed: int
     folder: Path
+    degree: float = 2
 
     @cached_property
     def dag(self) -> eg.Graph:
         """The true DAG."""
-        return eg.random_dag(self.p, 2, seed=self.seed)
+        return eg.random_dag(self.p, self.degree, seed=self.seed)
 
     def truth(self, kind: str) -> eg.Graph:
         """Give the true graph of the kind ``"dag"`` or ``"undirected"``."""
-        return self.dag if kind == "dag" else eg.random_graph(self.p, 2, seed=self.seed)
+        return self.dag if kind == "dag" else eg.random_graph(self.p, self.degree, seed=self.seed)
 
     def simulate(self, kind: str, family: str) -> pd.DataFrame:
         """Draw a table from a family's model of the true graph."""
@@ -100,8 +103,8 @@ class Timing(NamedTuple):
     memory: int
 
 
-class _Abandoned(BaseException):
-    """Passes through the handlers of the code being timed."""
+class _Abandoned(KeyboardInterrupt):
+    """Ends the code being timed, as Ctrl-C would."""
 
 
 def measure(feature: Feature, inputs: Inputs, *, trace: bool) -> Timing:
@@ -134,18 +137,17 @@ def _peak_bytes(work: Work) -> int:
 
 
 def _run(work: Work, longest: float) -> tuple[float, bool]:
+    gc.freeze()  # or a sweep of all that earlier rows have left would fall on some unlucky call
     try:
-        with _alarm(longest):
+        with _alarm(longest), plain_interrupts():
             before = _cpu_seconds()
             work()
-            return _cpu_seconds() - before, True
-    except (_Abandoned, SystemError) as error:
-        cause: BaseException | None = error
-        while isinstance(cause, SystemError):  # Numba wraps what is raised as a kernel returns
-            cause = cause.__cause__
-        if not isinstance(cause, _Abandoned):
-            raise
+            seconds = _cpu_seconds() - before
+            return seconds, seconds < longest  # a search that is interrupted returns its best
+    except _Abandoned:
         return longest, False
+    finally:
+        gc.unfreeze()
 
 
 @contextmanager

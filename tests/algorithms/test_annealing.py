@@ -11,7 +11,7 @@ FRAME = eg.simulate_linear(eg.random_dag(12, 3, seed=1), 100, seed=1)
 
 
 @dataclass(frozen=True)
-class Watched(eg.Truncation):
+class Watched(eg.algorithms.Truncation):
     """Keeps each search that it is used for, with the graphs that it was given."""
 
     log: list = field(default_factory=list, repr=False)

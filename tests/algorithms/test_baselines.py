@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import evograph as eg
-from evograph.algorithms.baselines import Greedy, RandomSearch
+from evograph.algorithms import Greedy, RandomSearch
 from evograph.algorithms.islands import Islands
 from evograph.graphs.knowledge import Knowledge
 from tests.search_cases import GENOMES, table, toolbox_of

@@ -1,7 +1,7 @@
 import pytest
 
 import evograph as eg
-from evograph.algorithms.baselines import Greedy
+from evograph.algorithms import Greedy
 from evograph.algorithms.islands import Islands
 from tests.search_cases import GENOMES, outcome, table, toolbox_of
 

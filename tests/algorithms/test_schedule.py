@@ -97,7 +97,9 @@ def test_semga_fills_the_frontier_where_its_penalties_point():
 
 def test_truncation_keeps_the_best_and_each_score_once():
     toolbox = eg.dag_toolbox(FRAME, improve=False)
-    for run in eg.Run(eg.Truncation(population=12), toolbox, stop=eg.Stop(generations=20)):
+    for run in eg.Run(
+        eg.algorithms.Truncation(population=12), toolbox, stop=eg.Stop(generations=20)
+    ):
         scores = pd.Series([member.fitness.values[0] for member in run.population])
         assert scores[0] == pytest.approx(run.best_score)
         assert (scores.diff().dropna() > 1e-6).all()
@@ -114,7 +116,7 @@ def test_truncation_keeps_the_best_and_each_score_once():
         lambda: eg.Annealing(penalties=[0.5, 0.3]),
         lambda: eg.Annealing(penalties=[0.5, 2]),
         lambda: eg.Annealing(searches=0),
-        lambda: eg.Truncation(offspring=0),
+        lambda: eg.algorithms.Truncation(offspring=0),
     ],
 )
 def test_bad_settings_are_refused(configure):

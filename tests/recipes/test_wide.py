@@ -21,7 +21,7 @@ def test_an_endless_call_is_abandoned_and_memory_is_seen(monkeypatch, tmp_path):
             pass
 
     monkeypatch.setattr(wide_timing, "LONGEST", 0.1)
-    feature = wide_timing.Feature("endless", (), wide.NODES, lambda _: endless)
+    feature = wide_timing.Feature("endless", (), wide.SEARCH, lambda _: endless)
     timing = wide_timing.measure(feature, wide_timing.Inputs(3, 10, 0, tmp_path), trace=True)
     assert not timing.finished
     assert timing.memory >= 10**7

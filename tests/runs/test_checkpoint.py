@@ -4,8 +4,8 @@ import pytest
 from deap import tools
 
 import evograph as eg
+from evograph.algorithms import Greedy
 from evograph.algorithms.annealing import Annealing
-from evograph.algorithms.baselines import Greedy
 from evograph.algorithms.semga import Semga
 from evograph.runs import checkpoint
 from tests.search_cases import GENOMES, outcome, python, table, toolbox_of
@@ -141,7 +141,7 @@ def test_the_checkpoint_of_another_search_is_refused_and_kept(change, aspect, pa
 def test_a_truncated_or_foreign_file_is_refused(damage, path):
     eg.learn_dag(table(), checkpoint=path, stop=eg.Stop(generations=0))
     path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(eg.EvographError, match=r"search\.json is cut short or damaged"):
+    with pytest.raises(eg.EvographError, match=r"search\.json is .*checkpoint.* Delete it"):
         eg.learn_dag(table(), checkpoint=path)
 
 

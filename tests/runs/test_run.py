@@ -166,7 +166,9 @@ def test_a_starting_graph_outside_the_space_is_refused():
 
 
 @pytest.mark.parametrize("bad", [math.nan, -math.inf])
-@pytest.mark.parametrize("algorithm", [eg.Memetic(), BUSY, eg.RandomSearch(), eg.Greedy()])
+@pytest.mark.parametrize(
+    "algorithm", [eg.Memetic(), BUSY, eg.algorithms.RandomSearch(), eg.algorithms.Greedy()]
+)
 def test_a_score_that_is_no_number_never_wins(toolbox, algorithm, bad):
     def evaluate(individual):
         n_edges = individual.to_graph().n_edges

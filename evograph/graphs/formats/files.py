@@ -13,7 +13,15 @@ from evograph.foundation.writing import write_atomically
 from evograph.graphs.formats import dot, gml, r_models, tables, tetrad
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 
-__all__ = ["FORMATS", "Format", "format_of", "graph_to_text", "read_graph", "write_graph"]
+__all__ = [
+    "FORMATS",
+    "Format",
+    "format_of",
+    "graph_to_text",
+    "read_graph",
+    "respelled",
+    "write_graph",
+]
 
 
 class Format(NamedTuple):
@@ -71,7 +79,7 @@ def graph_to_text(graph: GraphLike, format: str) -> str:
     [a][b|a][c]
     """
     check_choice("graph format", format, FORMATS)
-    chosen, spelled = FORMATS[format], _renamed(as_graph(graph), str)
+    chosen, spelled = FORMATS[format], respelled(as_graph(graph))
     text = chosen.write(spelled)
     if not _survives(spelled, text, chosen):
         pairs = (Graph(directed=[(node, f"x{node}x")]) for node in spelled.nodes)
@@ -114,8 +122,8 @@ def read_graph(
     Examples
     --------
     >>> file = getfixture("tmp_path") / "graph.csv"
-    >>> write_graph(eg.Graph(directed=[(0, 1)]), file)
-    >>> read_graph(file).nodes, read_graph(file, names=range(2)).nodes
+    >>> eg.Graph(directed=[(0, 1)]).write(file)
+    >>> eg.read_graph(file).nodes, eg.read_graph(file, names=range(2)).nodes
     (('0', '1'), (0, 1))
     """
     text = read_text(path)
@@ -128,14 +136,17 @@ def read_graph(
         graph = read(text)
     except EvographError as error:
         raise EvographError(f"{path}: {error}") from None
-    originals: dict[Hashable, Hashable] = {str(name): name for name in names}
-    return _renamed(graph, lambda node: originals.get(node, node)) if originals else graph
+    return respelled(graph, names)
 
 
-def _renamed(graph: Graph, rename: Callable[[Hashable], Hashable]) -> Graph:
-    directed = [(rename(a), rename(b)) for a, b in graph.directed]
-    undirected = [(rename(a), rename(b)) for a, b in graph.undirected]
-    return Graph(map(rename, graph.nodes), directed, undirected, kind=graph.kind)
+def respelled(graph: Graph, names: Iterable[Hashable] = ()) -> Graph:
+    """Call each node by the one of ``names`` that it spells, or else by its text."""
+    spelled = {str(name): name for name in names}
+    new = {node: spelled.get(str(node), str(node)) for node in graph.nodes}
+    if all(name is node for node, name in new.items()):
+        return graph
+    arrows, links = ([(new[a], new[b]) for a, b in e] for e in (graph.directed, graph.undirected))
+    return Graph(new.values(), arrows, links, kind=graph.kind)
 
 
 def _survives(graph: Graph, text: str, format: Format) -> bool:

@@ -1,4 +1,4 @@
-"""What an evolutionary search has to beat: chance, and plain hill climbing."""
+"""The second baseline that an evolutionary search has to beat: plain hill climbing."""
 
 import math
 from dataclasses import dataclass
@@ -7,55 +7,16 @@ import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.arrays import Bools, Masks
-from evograph.foundation.errors import check_count
-from evograph.foundation.masks import empty_masks, unpack
+from evograph.foundation.masks import empty_masks, toggled, unpack
+from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.genomes.problem import Problem
 from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
 from evograph.graphs.space import Space
-from evograph.runs.binding import is_built_in
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
-from evograph.search.budget import Stop
 from evograph.search.dag.orders import sort_topologically
 
-__all__ = ["Greedy", "RandomSearch"]
-
-
-@dataclass(frozen=True)
-class RandomSearch(Algorithm):
-    """Draw new individuals and keep the best. If the toolbox has ``improve``, these are restarts.
-
-    Parameters
-    ----------
-    batch
-        The number of draws in a generation. The default limit is 100 generations.
-
-    Examples
-    --------
-    >>> eg.learn_dag(eg.example(), algorithm="random", stop=eg.Stop(evaluations=500)).evaluations
-    500
-    """
-
-    batch: int = 30
-
-    def __post_init__(self) -> None:
-        check_count("batch", self.batch, 1)
-
-    def default_stop(self, problem: Problem) -> Stop:
-        """Stop after 100 generations."""
-        return Stop(generations=100)
-
-    def initialise(self, run: Run) -> list[Genome]:
-        """Draw a batch, as in any other generation."""
-        return self.advance(run)
-
-    def advance(self, run: Run) -> list[Genome]:
-        """Draw and evaluate a batch, or as much of it as the budget allows."""
-        drawn: list[Genome] = []
-        while len(drawn) < self.batch and not (drawn and run.budget.exhausted()):
-            drawn.append(run.evaluate(run.improve(*run.newcomers(1))))
-        return drawn
+__all__ = ["Greedy"]
 
 
 @dataclass(frozen=True)
@@ -111,11 +72,8 @@ class _Step:
 
     def after(self, node: int, other: int) -> Masks:
         """Give the graph after a move."""
-        masks = self.masks.copy()
-        masks[node, other >> 6] ^= np.int64(1) << (other & 63)
-        if not self.space.directed or self.edges[other, node]:
-            masks[other, node >> 6] ^= np.int64(1) << (node & 63)
-        return masks
+        both_ways = not self.space.directed or self.edges[other, node]
+        return toggled(self.masks, [(other, node), (node, other)][: 1 + bool(both_ways)])
 
     def best_move(self) -> tuple[int, int] | None:
         """Find the move that saves most. There is none at an optimum or once the budget is used."""

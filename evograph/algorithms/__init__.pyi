@@ -1,0 +1,14 @@
+from .algorithm import Algorithm as Algorithm
+from .annealing import Annealing as Annealing
+from .edwards_havranek import EdwardsHavranek as EdwardsHavranek
+from .elitist import Elitist as Elitist
+from .exact import Exact as Exact
+from .exhaustive import Exhaustive as Exhaustive
+from .greedy import Greedy as Greedy
+from .islands import Islands as Islands
+from .memetic import Memetic as Memetic
+from .random_search import RandomSearch as RandomSearch
+from .semga import Semga as Semga
+from .stepwise import Backward as Backward
+from .stepwise import Forward as Forward
+from .truncation import Truncation as Truncation

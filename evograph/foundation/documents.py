@@ -1,0 +1,50 @@
+"""The JSON files that evograph writes for itself, each marked with its kind and version."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evograph.foundation.errors import EvographError
+from evograph.foundation.writing import write_atomically
+
+__all__ = ["DocumentFormat"]
+
+
+class DocumentFormat(NamedTuple):
+    """A kind of file, the version that is written, and what to advise about an unusable one."""
+
+    kind: str
+    version: int
+    advice: str = ""
+
+    def write(self, path: str | os.PathLike[str], content: dict[str, Any]) -> None:
+        """Write the content beneath the two marks."""
+        document = {"format": f"evograph {self.kind}", "version": self.version, **content}
+        write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+
+    @contextmanager
+    def read(self, path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
+        """Give the content. What goes wrong in taking it apart is reported as damage."""
+        try:
+            document = json.loads(Path(path).expanduser().read_bytes())
+        except OSError as error:
+            raise EvographError(f"Cannot read {path}: {error.strerror}.") from error
+        except ValueError as error:
+            raise self._fault(path, f"is not a saved {self.kind}, or has been cut short") from error
+        if not isinstance(document, dict) or document.get("format") != f"evograph {self.kind}":
+            raise self._fault(path, f"is JSON, but not a {self.kind} that evograph saved")
+        if (version := document.get("version")) != self.version:
+            raise EvographError(
+                f"{path} is a {self.kind} of format version {version}, and this evograph reads "
+                f"version {self.version}. Upgrade evograph to load it."
+            )
+        try:
+            yield document
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self._fault(path, f"is a saved {self.kind}, but damaged ({error!r})") from error
+
+    def _fault(self, path: str | os.PathLike[str], fault: str) -> EvographError:
+        return EvographError(f"{path} {fault}. {self.advice}".rstrip())

@@ -1,0 +1,35 @@
+"""From a run to its result."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING
+
+from evograph.results.result import Result
+from evograph.results.search_record import Search
+
+if TYPE_CHECKING:
+    from evograph.runs.run import Run
+
+__all__ = ["result_of"]
+
+
+def result_of(run: Run) -> Result:
+    """Sum up a run that has a best individual. The run may go on without changing the result."""
+    problem = run.problem
+    return Result(
+        score=run.best_score,
+        stop_reason=run.stop_reason or "interrupted",
+        generations=run.generation,
+        evaluations=run.budget.evaluations,
+        seconds=run.budget.seconds,
+        space=problem.space,
+        equivalent=problem.space.directed and problem.score.equivalent,
+        masks=run.best.masks(),
+        models=copy.copy(run.frontier),
+        records=list(run.records),
+        tallies=list(map(copy.copy, run.variation.tallies)),
+        population=list(run.population),
+        details=dict(run.details),
+        _search=Search(problem, run.algorithm, run.template, type(run.best), run.stop, run.seed),
+    )
