@@ -35,7 +35,7 @@ def parse_cells(
     from pyarrow import csv as arrow_csv
 
     width = len(layout.names)
-    quoted = b'"' in content
+    quoted = _may_quote_a_line_end(content)
     misfits: list[tuple[int, str]] = []
 
     def set_misfit_aside(row: Any) -> str:
@@ -115,6 +115,12 @@ def _gather(batches: Any, places: list[int]) -> pd.DataFrame:
             columns[place] = pa.chunked_array(piece, field.type).to_pandas(use_threads=False)
         piece.clear()
     return pd.DataFrame(columns, copy=False)
+
+
+def _may_quote_a_line_end(content: bytes) -> bool:
+    """Tell whether there are quotes beyond pairs in the first line, which often has all of them."""
+    end = next(_REST_OF_LINE.finditer(content)).end()
+    return content.count(b'"', 0, end) % 2 == 1 or content.find(b'"', end) >= 0
 
 
 def _count_lines(content: bytes) -> int:
