@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ __all__ = ["Factor", "merge_spellings"]
 _FEW_LEVELS = 12
 _SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "on", "up", "да"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_FULL_STOP = re.compile(r"(?<=[^\W\d_])\.$")
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2\W?)+")
 
 
@@ -56,11 +58,11 @@ def _sorting_key(level: Any) -> tuple[float, str]:
 
 
 def merge_spellings(name: Hashable, factor: Factor, notes: list[str]) -> Factor:
-    """Merge levels that are one word in different capitals, under its commonest spelling."""
+    """Merge levels that are one word typed in different ways, under its commonest spelling."""
     by_word: dict[str, list[str]] = defaultdict(list)
     for level in factor.levels:
         if isinstance(level, str):
-            by_word[level.casefold()].append(level)
+            by_word[_bare(level).casefold()].append(level)
     clashes = {word: sorted(found) for word, found in by_word.items() if len(found) > 1}
     if not clashes:
         return factor
@@ -69,9 +71,10 @@ def merge_spellings(name: Hashable, factor: Factor, notes: list[str]) -> Factor:
     merged: dict[str, str] = {}
     unclear: list[str] = []
     for word, spellings in clashes.items():
-        if _GENOTYPE.fullmatch(word):
+        capitals = set(map(_bare, spellings))
+        if len(capitals) > 1 and _GENOTYPE.fullmatch(word):
             continue
-        if initials or _is_one_word(word, spellings):
+        if len(capitals) == 1 or initials or _is_one_word(word, capitals):
             merged |= dict.fromkeys(spellings, max(spellings, key=totals.__getitem__))
         else:
             unclear += spellings
@@ -88,7 +91,12 @@ def merge_spellings(name: Hashable, factor: Factor, notes: list[str]) -> Factor:
     return factor.relabelled([merged.get(level, level) for level in factor.levels], sort=True)
 
 
-def _is_one_word(word: str, spellings: list[str]) -> bool:
+def _bare(level: str) -> str:
+    """Give a level in ordinary letters, not full-width ones, and without a final full stop."""
+    return _FULL_STOP.sub("", unicodedata.normalize("NFKC", level))
+
+
+def _is_one_word(word: str, spellings: set[str]) -> bool:
     letters = sum(map(str.isalpha, word))
     usual = {word, word.upper(), word.title(), word.capitalize()}.issuperset(spellings)
     return word in _SHORT_WORDS or word == "yes" or letters >= (3 if usual else 5)

@@ -222,3 +222,10 @@ def test_a_variable_that_turns_constant_in_a_resample_is_uncorrelated():
 def test_bad_input(data, options, message):
     with pytest.raises(eg.EvographError, match=message):
         eg.Dataset(data, **options)
+
+
+def test_a_full_stop_or_full_width_letters_make_no_new_level():
+    wide_low = "".join(chr(ord(letter) + 0xFEE0) for letter in "low")
+    dataset = eg.Dataset({"dose": ["low", "high", "n.", "o"] * 5 + ["low.", "High.", wide_low]})
+    assert dataset.levels == (("high", "low", "n.", "o"),)
+    assert "'low.'" in dataset.notes[0]
