@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import subprocess
 from itertools import pairwise
 
 import networkx as nx
@@ -160,3 +162,34 @@ def test_the_two_spellings_of_the_sachs_graph():
     edges = read_graph(REFERENCE / "dag/data/sachs_consensus_20.csv")
     lowered = {tuple(end.lower().replace("plcg", "plc") for end in e) for e in edges.directed}
     assert lowered == set(tetrad.directed)
+
+
+R_SCRIPT = """
+arrows <- function(from, to) cat(sort(paste0(from, to)), "\\n")
+text <- function(file) paste(readLines(file, warn = FALSE), collapse = "\\n")
+with(dagitty::edges(dagitty::dagitty(text("pattern.dagitty"))), arrows(v, paste0(e, w)))
+with(data.frame(bnlearn::arcs(bnlearn::model2network(text("dag.bnlearn")))), arrows(from, to))
+model <- lavaan::sem(text("dag.lav"), read.csv("table.csv"), fixed.x = FALSE)
+cat(lavaan::fitMeasures(model, c("logl", "df")))
+"""
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_r_reads_its_formats(tmp_path):
+    def r(script):
+        return subprocess.run(
+            ["Rscript", "-e", script], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    if r("library(dagitty); library(bnlearn); library(lavaan)").returncode:
+        pytest.skip("needs R's dagitty, bnlearn and lavaan")
+    table = eg.simulate_linear(DAG, 200)
+    table.to_csv(tmp_path / "table.csv", index=False)
+    PATTERN.write(tmp_path / "pattern.dagitty")
+    DAG.write(tmp_path / "dag.bnlearn")
+    DAG.write(tmp_path / "dag.lav")
+    (tmp_path / "script.R").write_text(R_SCRIPT)
+    pattern, dag, measures = map(str.split, r('source("script.R")').stdout.splitlines())
+    assert (set(pattern), dag) == ({"a->c", "b->c", "a--d"}, ["ac", "ad", "bc"])
+    model = eg.fit(table, DAG)
+    assert list(map(float, measures)) == pytest.approx([model.loglik, model.df])
