@@ -87,5 +87,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise EvographError(
             f"This needs {module.partition('.')[0]}, which comes with evograph's '{extra}' extra. "
-            f'In the evograph folder, run: pip install ".[{extra}]"'
+            f'To add it, run: pip install "evograph[{extra}]"'
         ) from error
