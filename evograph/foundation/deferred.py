@@ -16,6 +16,8 @@ __all__ = ["DeferringCompiler"]
 class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Code that is only ever linked into other code."""
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -2,23 +2,35 @@
 
 Numba vectorises a loop over a row by itself, but rows here are short and many are combined at
 once. Spelling out the vectors saves the set-up of each loop and the trips through memory.
+
+Lanes take ``+``, ``-``, ``*``, ``/``, ``max`` and ``min``, with other lanes or with a float.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from evograph.foundation.arrays import Floats
-from evograph.foundation.compiled import LEAN
 
-__all__ = ["LANES", "load", "padded", "store"]
+__all__ = [
+    "LANES",
+    "QUARTER",
+    "filled",
+    "load",
+    "load_quarters",
+    "padded",
+    "product",
+    "quarter_sums",
+    "store",
+]
 
-LANES = 16
+LANES, QUARTER = 16, 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -39,47 +51,115 @@ _LANES = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(target: Any, builder: Any, signature: Any, values: Any) -> Any:
-    matrix = target.make_array(signature.args[0])(target, builder, values[0])
-    cell = cgutils.get_item_pointer(target, builder, signature.args[0], matrix, values[1:3])
-    return builder.bitcast(cell, _VECTOR.as_pointer())
+def _address(target: Any, builder: Any, kind: Any, matrix: Any, cell: Any, width: int) -> Any:
+    opened = target.make_array(kind)(target, builder, matrix)
+    first = cgutils.get_item_pointer(target, builder, kind, opened, cell)
+    return builder.bitcast(first, ir.VectorType(ir.DoubleType(), width).as_pointer())
 
 
-def _load(context: Any, matrix: Any, row: Any, start: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(target, builder, signature, values), align=8)
+def _pick(builder: Any, first: Any, second: Any, places: Any) -> Any:
+    """Make a vector of the lanes at some places in two others, laid end to end."""
+    return builder.shuffle_vector(
+        first, second, ir.VectorType(ir.IntType(32), len(places))(list(places))
+    )
+
+
+def _widened(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+    return _pick(builder, first, first, [0] * LANES)
+
+
+def _folded(builder: Any, combine: Any, lanes: Any, width: int) -> list[Any]:
+    """Combine neighbouring lanes until so many are left."""
+    while (count := lanes.type.count) > width:
+        lanes = combine(*(_pick(builder, lanes, lanes, range(odd, count, 2)) for odd in (0, 1)))
+    return [builder.extract_element(lanes, ir.IntType(32)(place)) for place in range(width)]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(context: Any, matrix: Any, row: Any, start: Any) -> Any:
+    """Give the lanes that begin at a cell of a matrix."""
+
+    def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(target, builder, matrix, values[0], values[1:], LANES)
+        return builder.load(address, align=8)
 
     return _LANES(matrix, types.intp, types.intp), generate
 
 
-def _store(context: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(target, builder, signature, values), align=8)
+@intrinsic  # type: ignore[untyped-decorator]
+def store(context: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
+    """Write lanes from a cell of a matrix onwards."""
+
+    def generate(target: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(target, builder, matrix, values[0], values[1:3], LANES)
+        builder.store(values[3], address, align=8)
 
     return types.void(matrix, types.intp, types.intp, lanes), generate
 
 
-def _define(symbol: Any, instruction: str) -> None:
-    def apply(context: Any, left: Any, right: Any) -> Any:
-        def generate(target: Any, builder: Any, signature: Any, values: Any) -> Any:
-            other = values[1]
-            if right != _LANES:  # a scalar applies to every lane
-                lane = ir.IntType(32)
-                other = builder.insert_element(_VECTOR(ir.Undefined), other, lane(0))
-                other = builder.shuffle_vector(other, other, ir.VectorType(lane, LANES)(None))
-            return getattr(builder, instruction)(values[0], other, flags=["contract"])
+@intrinsic  # type: ignore[untyped-decorator]
+def load_quarters(context: Any, matrix: Any, rows: Any, start: Any) -> Any:
+    """Give lanes whose quarters come from the same columns of four rows."""
 
-        return _LANES(left, right), generate
+    def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
+        cells = [[row, values[2]] for row in cgutils.unpack_tuple(builder, values[1])]
+        a, b, c, d = (
+            builder.load(_address(target, builder, matrix, values[0], cell, QUARTER), align=8)
+            for cell in cells
+        )
+        half = range(2 * QUARTER)
+        return _pick(builder, _pick(builder, a, b, half), _pick(builder, c, d, half), range(LANES))
 
-    compiled = intrinsic(apply)
-
-    def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: compiled(left, right)) if left == _LANES else None
-
-    overload(symbol, jit_options={**LEAN, "forceinline": True}, strict=False)(choose)
+    return _LANES(matrix, types.UniTuple(types.intp, 4), types.intp), generate
 
 
-load = intrinsic(_load)
-store = intrinsic(_store)
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
+@intrinsic  # type: ignore[untyped-decorator]
+def filled(context: Any, number: Any) -> Any:
+    """Give lanes that all hold one number."""
+    return _LANES(types.float64), lambda target, builder, _, values: _widened(builder, values[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def quarter_sums(context: Any, lanes: Any) -> Any:
+    """Add up each quarter of the lanes."""
+
+    def generate(target: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = _folded(builder, builder.fadd, values[0], 4)
+        return target.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.float64, 4)(lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def product(context: Any, lanes: Any) -> Any:
+    """Multiply the lanes together."""
+
+    def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _folded(builder, builder.fmul, values[0], 1)[0]
+
+    return types.float64(lanes), generate
+
+
+def _define(emit: Callable[[Any, Any, Any], Any], *symbols: Any) -> None:
+    """Let an operator work lane by lane. Unlike an overload, this leaves nothing to compile."""
+    operands = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
+
+    def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
+        return emit(builder, *(_widened(builder, value) for value in values))
+
+    for symbol in symbols:
+        type_callable(symbol)(lambda _: lambda a, b: _LANES if (a, b) in operands else None)
+        for pair in operands:
+            lower_builtin(symbol, *pair)(generate)
+
+
+_FUSABLE = {"flags": ["contract"]}
+_define(lambda builder, a, b: builder.fadd(a, b, **_FUSABLE), operator.add, operator.iadd)
+_define(lambda builder, a, b: builder.fsub(a, b, **_FUSABLE), operator.sub, operator.isub)
+_define(lambda builder, a, b: builder.fmul(a, b, **_FUSABLE), operator.mul, operator.imul)
+_define(lambda builder, a, b: builder.fdiv(a, b), operator.truediv)
+_define(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), max)
+_define(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), min)

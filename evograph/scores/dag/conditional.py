@@ -17,11 +17,11 @@ from evograph.scores.dag.elimination import ALIASED
 from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import local_terms, parent_set_key
+from evograph.scores.dag.records import MISSING, Records, add_record, find_record, make_room
 
 __all__ = ["ConditionalModel", "ConditionalScore"]
 
-_SLOTS = 1 << 17
-_USED, _LISTED, _N_CELLS = range(3)
+_LISTED, _N_CELLS = range(2)
 _ROWS, _ENDS, _COUNTS = range(3)
 
 
@@ -31,10 +31,8 @@ class ConditionalModel(NamedTuple):
     tables: DiscreteModel
     values: Floats
     offsets: Floats
-    products: Floats
-    """End to end: the number of cells, then each cell's sum of products for one pair."""
-    slots: Ints
-    """The key of some discrete parents and a pair, and where its products begin."""
+    products: Records
+    """For some discrete parents and a pair, the number of cells and each one's sum of products."""
     listing: Ints
     """The rows by cell, each cell's end and count, for the discrete parents that were last met."""
     state: Ints
@@ -52,13 +50,10 @@ class ConditionalModel(NamedTuple):
             return (np.inf, 0.0) if size else local_terms(self.tables, node, factors)
         n_params = count_configurations(self.tables, factors) * (size + 2)
         needed = ((size + 1) * (size + 2) // 2 + 1) * (self.values.shape[1] // (size + 2) + 2)
-        if self.state[_USED] + needed + self.values.shape[1] > len(self.products):
-            self.state[_USED] = 0
-            for slot in range(_SLOTS):
-                self.slots[slot, 0] = 0
+        make_room(self.products, needed + self.values.shape[1])
         key = parent_set_key(0, factors)
         counts = _products(self, factors, key, -1, -1)
-        n_cells = int(self.products[counts - 1])
+        n_cells = int(self.products.numbers[counts - 1])
         if n_cells * (size + 2) > self.values.shape[1]:  # some cell has too few rows
             return np.inf, n_params
         for row in range(size + 1):
@@ -70,7 +65,10 @@ class ConditionalModel(NamedTuple):
                 )
         fit = self.offsets[node - n_discrete]
         for cell in range(n_cells):
-            count, squares = self.products[counts + cell], _residual_squares(self, size, cell)
+            count, squares = (
+                self.products.numbers[counts + cell],
+                _residual_squares(self, size, cell),
+            )
             if count < size + 2 or squares <= 1e-24 * count:
                 return np.inf, n_params
             fit += count * math.log(squares / count)
@@ -91,19 +89,19 @@ def _list_cells(model: ConditionalModel, factors: Ints, key: np.int64) -> None:
 def _products(model: ConditionalModel, factors: Ints, key: np.int64, one: int, other: int) -> int:
     """Find or make each cell's centred sum of products of two variables, or for -1 its count."""
     pair_key = key ^ np.int64(scramble((one + 2 << 32) + other))
-    slot = model.slots[pair_key & (_SLOTS - 1)]
-    if slot[0] == pair_key:
-        return int(slot[1])
+    record = find_record(model.products, pair_key)
+    if record != MISSING:
+        return record + 1
     if model.state[_LISTED] != key:
         _list_cells(model, factors, key)
-    listing, n_cells, start = model.listing, model.state[_N_CELLS], model.state[_USED] + 1
-    model.products[start - 1], model.state[_USED] = n_cells, start + n_cells
-    slot[0], slot[1] = pair_key, start
+    listing, n_cells = model.listing, model.state[_N_CELLS]
+    start = add_record(model.products, pair_key, 1 + n_cells) + 1
+    model.products.numbers[start - 1] = n_cells
     xs, ys, weights, end = model.values[one], model.values[other], model.tables.cells.planes, 0
     for cell in range(n_cells):
         rows, count = listing[_ROWS][end : listing[_ENDS, cell]], listing[_COUNTS, cell]
         end += len(rows)
-        model.products[start + cell] = count
+        model.products.numbers[start + cell] = count
         if one >= 0:
             # Measured from the cell's first row, a constant gives exactly zero.
             first_x, first_y, sum_x, sum_y, sum_xy = xs[rows[0]], ys[rows[0]], 0.0, 0.0, 0.0
@@ -111,7 +109,7 @@ def _products(model: ConditionalModel, factors: Ints, key: np.int64, one: int, o
                 weight = weights[WEIGHTS, np.uint64(row >> 6)]
                 x, y = weight * (xs[np.uint64(row)] - first_x), ys[np.uint64(row)] - first_y
                 sum_x, sum_y, sum_xy = sum_x + x, sum_y + weight * y, sum_xy + x * y
-            model.products[start + cell] = sum_xy - sum_x * sum_y / count
+            model.products.numbers[start + cell] = sum_xy - sum_x * sum_y / count
     return int(start)
 
 
@@ -120,9 +118,9 @@ def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
     """Regress within one cell. A regressor that the earlier ones determine there is passed over."""
     factor, left = model.factor, 0.0
     for row in range(size + 1):
-        whole = left = model.products[model.starts[row, row] + cell]
+        whole = left = model.products.numbers[model.starts[row, row] + cell]
         for column in range(row):
-            entry = model.products[model.starts[row, column] + cell]
+            entry = model.products.numbers[model.starts[row, column] + cell]
             for earlier in range(column):
                 entry -= factor[row, earlier] * factor[column, earlier]
             factor[row, column] = entry * factor[column, column]
@@ -143,10 +141,9 @@ class ConditionalScore(LinkedScore):
             tables=DiscreteModel.build(dataset, rows, weights),
             values=dataset.values.take(rows, axis=1),
             offsets=dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales)),
-            products=np.empty((1 << 21) + (size + 4) * (len(rows) + 2 * size)),
-            slots=np.zeros((_SLOTS, 2), np.int64),
+            products=Records.allocate((1 << 21) + (size + 4) * (len(rows) + 2 * size), 1 << 17),
             listing=np.empty((3, len(rows)), np.int64),
-            state=np.zeros(3, np.int64),
+            state=np.zeros(2, np.int64),
             starts=np.empty((size, size), np.int64),
             factor=np.empty((size, size)),
         )

@@ -1,7 +1,7 @@
-"""Multinomial logistic regression by Newton's method, and quick tests of further regressors.
+"""A logistic regression for each discrete node, and tests that spare most fits in a search.
 
-With ``m`` levels besides the first, unknown ``i * m + k`` is the effect of the ``i``-th chosen
-regressor on the log odds of level ``k + 1``.
+A fit starts from the fit without the parent that is least related to the node. That is a good
+start and seldom new, and as it follows from the set alone, no answer depends on earlier ones.
 """
 
 import math
@@ -9,296 +9,307 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
 from evograph.scores.dag.elimination import (
-    dot,
-    eliminate,
+    add_scaled,
+    factorise,
     substitute_back,
     substitute_forward,
-    summing,
 )
+from evograph.scores.dag.linear import Regressors, choose, extend_factor
+from evograph.scores.dag.local import Changes, parent_set_key
+from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
+from evograph.scores.dag.newton import Solver, fit_logistic, start_from, wald_test
+from evograph.scores.dag.records import MISSING, Records, add_record, find_record
+from evograph.scores.score import Prices
 
-__all__ = [
-    "ESTIMATES",
-    "RIGHT",
-    "Workbench",
-    "extend_equations",
-    "fit_after_step",
-    "fit_logistic",
-    "guess_score_test",
-    "wald_test",
-]
+__all__ = ["MOST_UNKNOWNS", "LogisticModel"]
 
-RIGHT, ESTIMATES, _STEP, _TRIAL = range(4)
-_CHUNK = 256
-_MOST_STEPS = 100
-_REACH = 4.0  # a longer step in one effect can round chances to 0 or 1, and never come back
+MOST_UNKNOWNS = 2048
+_LONGEST_START = 12  # parents; a larger set starts from that many, to spare the fits between
+_IN_DOUBT = math.inf
+
+# A test decides a change without a fit if it lies beyond these multiples of the change's price.
+_SCORE_DOUBTS, _SCORE_DOUBTS_IF_RARE = (0.5, 2.0), (0.3, math.inf)
+_HOPELESS_STEP, _CERTAIN_WALD = 0.7, 1.5
 
 
-class Workbench(NamedTuple):
-    """The regressors, and room for one regression."""
+class LogisticModel(NamedTuple):
+    """The regressors by row and as moments, and the fits and tests made so far."""
 
-    features: Floats
-    """As in `Features`, over the rows that `lay_out` gives, and then those rows' weights."""
-    gram: Floats
-    """The regressors' covariances. The constant's row holds their means instead."""
-    chosen: Ints
-    """The regressors in hand, beginning with the constant."""
-    matrix: Floats
-    squares: Floats
-    """Room for the equations of least squares, as ``matrix`` is for those of Newton's method."""
-    spare: Floats
-    vectors: Floats
-    chances: Floats
-    """Each row's probability of each level but the first, and then its weighted residuals."""
-    chunk: Floats
-    settled: float = 1e-4
-    """Newton's method ends by taking a promised gain below this on trust."""
+    regressors: Regressors
+    design: Design
+    solver: Solver
+    ranks: Ints
+    """By node and parent, the parent's place when the most closely related come first."""
+    rarities: Floats
+    """By variable, its largest squared standard score over the root of the number of observations.
+    Where the product of two is over 1, rare levels or outliers can mislead a score test."""
+    ranked: Ints
+    """The parents in hand, strongest first."""
+    everything: Ints
+    """The numbers of all regressors."""
+    scores: Floats
+    fits: Records
+    """A fit, the Wald statistics of the ranked parents, and the effects."""
+    tests: Records
+    """For each variable, `_score_test` and the gain of its step, which are NaN until needed."""
+    latest: Ints
+    """The key of the fit whose residuals the design holds."""
 
     @classmethod
-    def allocate(cls, features: Floats, gram: Floats, levels: int, unknowns: int) -> "Workbench":
-        """Make room for a response with so many levels, and for so many unknowns."""
-        return cls(
-            features=features,
-            gram=gram,
-            chosen=np.zeros(len(features), np.int64),
-            matrix=np.empty((unknowns, unknowns)),
-            squares=np.empty(gram.shape),
-            spare=np.empty((2, unknowns, unknowns)),
-            vectors=np.empty((4, unknowns)),
-            chances=np.empty((2 * levels, features.shape[1])),
-            chunk=np.empty((levels + 2, _CHUNK)),
+    def build(
+        cls, regressors: Regressors, values: Floats, weights: Floats, levels: int
+    ) -> "LogisticModel":
+        """Prepare for regressors with these values, and nodes of up to so many levels."""
+        means, covariance, firsts = (
+            regressors.means[1:],
+            regressors.covariance[1:, 1:],
+            regressors.firsts,
         )
+        blocks, variances = firsts[:-1] - 1, covariance.diagonal()
+        squares = covariance**2 / np.outer(variances, variances)
+        strengths = np.add.reduceat(np.add.reduceat(squares, blocks), blocks, axis=1)
+        extremes = np.maximum(values[1:].max(axis=1) - means, means - values[1:].min(axis=1))
+        unknowns = max(len(values), min(len(values) * (levels - 1), MOST_UNKNOWNS))
+        return cls(
+            regressors=regressors,
+            design=Design.build(values, weights, levels, regressors.chosen),
+            solver=Solver.allocate(unknowns, levels),
+            ranks=np.argsort(np.argsort(-strengths, kind="stable")),
+            rarities=np.maximum.reduceat(extremes**2 / variances, blocks)
+            / math.sqrt(weights.sum()),
+            ranked=np.empty(len(blocks), np.int64),
+            everything=np.pad(np.arange(len(values)), (0, 3))[:-3],
+            scores=np.zeros((2, (len(values) + 4) * levels)),
+            fits=Records.allocate(1 << 21, 1 << 16),
+            tests=Records.allocate(1 << 21, 1 << 14),
+            latest=np.zeros(1, np.int64),
+        )
+
+    def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
+        """Give the node's fit and free parameters."""
+        record, n_unknowns = _fit(self, node, parents)
+        return np.inf if record == MISSING else self.fits.numbers[record], float(n_unknowns)
+
+    def scan_changes(
+        self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
+    ) -> tuple[float, int]:
+        """Rate each change by tests at the present fit, and by a fit of its own where in doubt."""
+        parents = changes.parents[:size]
+        record, n_unknowns = _fit(self, node, parents)
+        if record == MISSING:
+            return np.inf, 0
+        fitted = self.fits.numbers[record:]  # which the fits of changed sets may overwrite
+        for rank in range(size):
+            for place in range(size):
+                if parents[place] == self.ranked[rank]:
+                    changes.losses[place] = fitted[1 + rank]  # the Wald statistic
+        n_hopeful = _test_additions(self, prices, node, size, fitted, candidates, changes)
+        fit, found, can_shrink = fitted[0], 0, False
+        for place in range(size):
+            loss, price = changes.losses[place], _price(self, prices, node, parents[place])
+            # Separation makes a Wald statistic small, so some removal must be proved to pay.
+            if not (loss > _CERTAIN_WALD * price or (can_shrink and 0 < loss < price / 2)):
+                loss = _fit_toggled(self, node, parents, parents[place], changes.trial) - fit
+            changes.losses[place] = loss - price
+            can_shrink |= loss < price
+        for place in range(n_hopeful):
+            other, gain = changes.additions[place], changes.gains[place]
+            if gain == _IN_DOUBT:
+                gain = fit - _fit_toggled(self, node, parents, other, changes.trial)
+                gain -= _price(self, prices, node, other)
+            changes.additions[found], changes.gains[found] = other, gain
+            found += gain > 0
+        return fit + prices.parameter * n_unknowns + prices.edge * size, found
 
 
 @inline
-def _exp(exponent: float) -> float:
-    """Give exp of a number up to 0 to 13 digits, in a form that a loop can do four at a time."""
-    x = max(exponent, -40.0) / 256
-    tail = 1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880)))
-    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * tail)))))
-    for _ in range(8):
-        power *= power
-    return power
+def _width(model: LogisticModel, variable: int) -> int:
+    return int(model.regressors.firsts[variable + 1] - model.regressors.firsts[variable])
 
 
-@summing  # type: ignore[untyped-decorator]
-def _log_product(factors: Floats, weights: Floats) -> float:
-    """Sum the weighted logarithms over a word of rows, which have one weight or none."""
-    product = 1.0
-    for row in range(len(factors)):
-        product *= factors[row] if weights[row] > 0 else 1.0
-    return float(weights[0] * math.log(product))
+@inline
+def _price(model: LogisticModel, prices: Prices, node: int, parent: int) -> float:
+    return prices.parameter * _width(model, node) * _width(model, parent) + prices.edge
 
 
 @subroutine
-def _evaluate(
-    bench: Workbench, first: int, m: int, size: int, effects: Floats, keep: bool
-) -> float:
-    """Give -2 log-likelihood, where the response's indicators begin at ``first``."""
-    features, chunk, loglik = bench.features, bench.chunk, 0.0
-    for start in range(0, features.shape[1], _CHUNK):
-        weights = features[-1][start : start + _CHUNK]
-        peaks, totals, length = chunk[m], chunk[m + 1], len(weights)
-        for row in range(length):
-            peaks[row], totals[row] = 0.0, 0.0
-        for level in range(m):
-            odds, observed = chunk[level], features[first + level][start:]
-            for row in range(length):
-                odds[row] = 0.0
-            for place in range(size):
-                effect, regressor = (
-                    effects[place * m + level],
-                    features[bench.chosen[place]][start:],
-                )
-                for row in range(length):
-                    odds[row] += effect * regressor[row]
-            for row in range(length):
-                peaks[row] = max(peaks[row], odds[row])
-                totals[row] += odds[row] * observed[row]
-        for row in range(length):
-            totals[row] -= peaks[row]
-        loglik += dot(weights, totals)
-        for row in range(length):
-            totals[row] = _exp(-peaks[row])
-        for level in range(m):
-            odds = chunk[level]
-            for row in range(length):
-                odds[row] = _exp(odds[row] - peaks[row])
-                totals[row] += odds[row]
-        for word in range(0, length, 64):
-            loglik -= _log_product(totals[word : word + 64], weights[word:])
-        for level in range(m if keep else 0):
-            odds, chances = chunk[level], bench.chances[level][start:]
-            observed, residuals = features[first + level][start:], bench.chances[m + level][start:]
-            for row in range(length):
-                chances[row] = odds[row] / totals[row]
-            for row in range(length):
-                residuals[row] = weights[row] * (observed[row] - chances[row])
-    return -2 * loglik
+def _rank(model: LogisticModel, node: int, parents: Ints) -> int:
+    """Rank the parents and choose their regressors, of which the number is returned."""
+    ranked, ranks, size = model.ranked, model.ranks[node], 1
+    for count in range(len(parents)):
+        place = count
+        while place and ranks[ranked[place - 1]] > ranks[parents[count]]:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = parents[count]
+    for parent in ranked[: len(parents)]:
+        size = choose(model.regressors, parent, size)
+    return size
 
 
-@summing  # type: ignore[untyped-decorator]
-def _four_products(
-    bench: Workbench, spread: Floats, start: int, place: int, earlier: int
-) -> tuple[float, float, float, float]:
-    """Sum one regressor's weighted products with four others, which saves loading it again."""
-    features, chosen = bench.features, bench.chosen
-    own, a = features[chosen[place]][start:], features[chosen[earlier]][start:]
-    b = features[chosen[min(earlier + 1, place)]][start:]
-    c = features[chosen[min(earlier + 2, place)]][start:]
-    d = features[chosen[min(earlier + 3, place)]][start:]
-    with_a = with_b = with_c = with_d = 0.0
-    for row in range(len(spread)):
-        scaled = spread[row] * own[row]
-        with_a, with_b = with_a + scaled * a[row], with_b + scaled * b[row]
-        with_c, with_d = with_c + scaled * c[row], with_d + scaled * d[row]
-    return with_a, with_b, with_c, with_d
+@inline
+def _count_regressors(model: LogisticModel, n_ranked: int) -> int:
+    size = 1
+    for parent in model.ranked[:n_ranked]:
+        size += _width(model, parent)
+    return size
 
 
 @subroutine
-def extend_equations(bench: Workbench, m: int, known: int, size: int) -> float:
-    """Extend the Newton equations from ``known`` regressors to ``size``; give their score test."""
-    features, chosen, matrix, right = (
-        bench.features,
-        bench.chosen,
-        bench.matrix,
-        bench.vectors[RIGHT],
+def _fit(model: LogisticModel, node: int, parents: Ints) -> tuple[int, int]:
+    """Give the record of a fit (MISSING if it is too large), and its number of unknowns."""
+    m, ranked, numbers, effects = (
+        _width(model, node),
+        model.ranked,
+        model.fits.numbers,
+        model.solver.effects,
     )
-    for unknown in range(known * m, size * m):
-        right[unknown] = 0.0
-        for other in range(size * m):
-            matrix[unknown, other] = 0.0
-    for start in range(0, features.shape[1], _CHUNK):
-        weights = features[-1][start : start + _CHUNK]
-        spread = bench.chunk[0][: len(weights)]
-        for level in range(m):
-            chances = bench.chances[level][start:]
-            residuals = bench.chances[m + level][start : start + _CHUNK]
-            for place in range(known, size):
-                right[place * m + level] += dot(residuals, features[chosen[place]][start:])
-            for rival in range(level + 1):
-                others, same = bench.chances[rival][start:], 1.0 if rival == level else 0.0
-                for row in range(len(weights)):
-                    spread[row] = weights[row] * chances[row] * (same - others[row])
-                for place in range(known, size):
-                    for earlier in range(0, place + 1, 4):
-                        sums = _four_products(bench, spread, start, place, earlier)
-                        for step in range(min(4, place + 1 - earlier)):
-                            column = (earlier + step) * m
-                            matrix[place * m + level, column + rival] += sums[step]
-                            matrix[place * m + rival, column + level] += sums[step] * (1 - same)
-    return eliminate(matrix, right, known * m, size * m)
+    n_unknowns = m * _rank(model, node, parents)
+    if n_unknowns > MOST_UNKNOWNS:
+        return MISSING, n_unknowns
+    count, record = len(parents) + 1, MISSING
+    while record == MISSING and count >= 0:
+        count = count - 1 if count > len(parents) else min(count - 1, _LONGEST_START)
+        if count >= 0:
+            record = find_record(model.fits, parent_set_key(node, ranked[:count]))
+    while count < len(parents):
+        known = 0 if record == MISSING else m * _count_regressors(model, count)
+        start_from(model.solver, numbers[record + 1 + count :], known, n_unknowns)
+        count = count + 1 if count < _LONGEST_START else len(parents)
+        size, key = _count_regressors(model, count), parent_set_key(node, ranked[:count])
+        record, model.latest[0] = add_record(model.fits, key, 1 + count + size * m), key
+        numbers[record] = fit_logistic(
+            model.design, model.solver, model.regressors.firsts[node], m, size
+        )
+        start = m
+        for rank in range(count):
+            stop = start + m * _width(model, ranked[rank])
+            numbers[record + 1 + rank], start = wald_test(model.solver, start, stop, size * m), stop
+        for unknown in range(size * m):
+            numbers[record + 1 + count + unknown] = effects[unknown]
+    return record, n_unknowns
 
 
 @subroutine
-def guess_score_test(bench: Workbench, m: int, known: int, size: int) -> float:
-    """Estimate what `extend_equations` would give, as if all rows had the same information.
+def _fit_toggled(model: LogisticModel, node: int, parents: Ints, other: int, room: Ints) -> float:
+    """Give the fit with ``other`` as a parent just if it is none yet."""
+    size = 0
+    for parent in parents:
+        room[size] = parent
+        size += parent != other
+    room[size] = other
+    fit: float = model.fits.numbers[_fit(model, node, room[: size + (size == len(parents))])[0]]
+    return fit
 
-    The factor of the chosen regressors' covariances must be in ``squares``.
-    """
-    scores, width, statistic = bench.vectors[_STEP], size - known, 0.0
+
+@subroutine
+def _test_additions(
+    model: LogisticModel,
+    prices: Prices,
+    node: int,
+    n_parents: int,
+    fitted: Floats,
+    candidates: Ints,
+    changes: Changes,
+) -> int:
+    """List the additions that may pay, each with a cautious gain or as in doubt; say how many."""
+    key, n_tests = parent_set_key(node, changes.parents[:n_parents]), 2 * len(model.ranked)
+    record = find_record(model.tests, key)
+    if record == MISSING:
+        record = add_record(model.tests, key, n_tests)
+        for place in range(record, record + n_tests):
+            model.tests.numbers[place] = np.nan
+    m, known, effects = (
+        _width(model, node),
+        _count_regressors(model, n_parents),
+        fitted[1 + n_parents :],
+    )
+    is_prepared, found = False, 0
+    for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
+        price, tests = _price(model, prices, node, other), model.tests.numbers[record + 2 * other :]
+        size = choose(model.regressors, other, known)
+        if price >= fitted[0] or size * m > MOST_UNKNOWNS:
+            continue
+        is_rare = model.rarities[node] * model.rarities[other] > 1
+        doubts = _SCORE_DOUBTS_IF_RARE if is_rare else _SCORE_DOUBTS
+        low, high = doubts[0] * price, doubts[1] * price
+        if math.isnan(tests[0]) or (math.isnan(tests[1]) and low <= tests[0] <= high):
+            if not is_prepared:
+                _prepare_tests(model, node, known, key, effects)
+                is_prepared = True
+            tests[0] = _score_test(model, m, known, size)
+            if low <= tests[0] <= high:
+                tests[1] = fitted[0] - _fit_after_step(model, node, known, size, effects)
+        score, stepped = tests[0], tests[1]
+        if score < low:
+            continue
+        if score > high:
+            gain = (score - price) / 2
+        elif stepped > price:
+            gain = stepped - price
+        elif score**2 > _HOPELESS_STEP * price * min(score, 2 * score - stepped):
+            gain = _IN_DOUBT  # by the score test, or by the top of the parabola along the step
+        else:
+            continue
+        changes.additions[found], changes.gains[found] = other, gain
+        found += 1
+    return found
+
+
+@subroutine
+def _prepare_tests(
+    model: LogisticModel, node: int, size: int, key: np.int64, effects: Floats
+) -> None:
+    """Find every regressor's scores at a fit, in units in which the levels are uncorrelated."""
+    design, m, of_levels, scores = (
+        model.design,
+        _width(model, node),
+        model.solver.factor,
+        model.scores[0],
+    )
+    if model.latest[0] != key:
+        deviance_at(design, model.regressors.firsts[node], m, size, effects)
+        model.latest[0] = key
+    sum_scores(design, m, model.everything, scores, model.scores[1])
+    sum_information(design, m, 1, of_levels)
+    factorise(of_levels, 0, m, 0.0)
+    for regressor in range(len(model.everything)):
+        substitute_forward(of_levels, scores[regressor * m :], 0, m)
+    extend_factor(model.regressors, 0, size)
+
+
+@subroutine
+def _score_test(model: LogisticModel, m: int, known: int, size: int) -> float:
+    """Test further regressors as if all rows had the same information, which needs no pass."""
+    regressors, statistic = model.regressors, 0.0
+    extend_factor(regressors, known, size)
     for level in range(m):
-        for place in range(width):
-            regressor = bench.features[bench.chosen[known + place]]
-            scores[place * m + level] = dot(bench.chances[m + level], regressor)
-        substitute_forward(bench.squares, known - 1, scores[level:], width, m)
-    for place in range(width):
-        statistic += substitute_forward(bench.matrix, 0, scores[place * m :], m, 1)
+        solved = model.solver.spare[0, level]
+        for place in range(size):
+            solved[place] = model.scores[0, regressors.chosen[place] * m + level] * (place >= known)
+        statistic += substitute_forward(regressors.factor, solved, known, size)
     return statistic
 
 
 @subroutine
-def wald_test(bench: Workbench, start: int, stop: int, n_unknowns: int) -> float:
-    """Give the Wald statistic of some fitted effects, or 0 if aliased ones could replace them."""
-    columns, covariance, effects = bench.spare[0], bench.spare[1], bench.vectors[_STEP]
-    length = n_unknowns - start
-    for unknown in range(start, n_unknowns):
-        if bench.matrix[unknown, unknown] == 0:
-            return 0.0
-    for row in range(stop - start):
-        for place in range(length):
-            columns[row, place] = place == row
-        substitute_forward(bench.matrix, start, columns[row], length, 1)
-        effects[row] = bench.vectors[ESTIMATES, start + row]
-        for earlier in range(row + 1):
-            covariance[row, earlier] = dot(columns[row][:length], columns[earlier])
-    return eliminate(covariance, effects, 0, stop - start)
-
-
-@subroutine
-def fit_after_step(
-    bench: Workbench, first: int, m: int, known: int, size: int, share: float, keep: bool
+def _fit_after_step(
+    model: LogisticModel, node: int, known: int, size: int, effects: Floats
 ) -> float:
-    """Give the fit after a share of the step that `extend_equations` prepared."""
-    estimates, step = bench.vectors[ESTIMATES], bench.vectors[_STEP]
-    substitute_back(bench.matrix, bench.vectors[RIGHT], size * m, step)
-    stretch = 1.0
-    for unknown in range(size * m):
-        estimates[unknown] = estimates[unknown] if unknown < known * m else 0.0
-        stretch = max(stretch, abs(step[unknown]) / (_REACH + abs(estimates[unknown])))
-    for unknown in range(size * m):
-        bench.vectors[_TRIAL, unknown] = estimates[unknown] + share / stretch * step[unknown]
-    return _evaluate(bench, first, m, size, bench.vectors[_TRIAL], keep)
-
-
-@subroutine
-def _start_from_discriminants(bench: Workbench, first: int, m: int, size: int) -> None:
-    """Estimate the effects by linear discriminant analysis, which needs no pass over the rows."""
-    gram, chosen, within, vectors = bench.gram, bench.chosen[1:], bench.matrix, bench.vectors
-    shares, base_gaps, base_share = gram[0][first : first + m], vectors[_TRIAL], 1.0
-    for share in shares:
-        base_share -= share
-    for row in range(size - 1):
-        joint, base_gaps[row], vectors[RIGHT, row] = gram[chosen[row]], 0.0, 0.0
-        for level in range(m):
-            base_gaps[row] -= joint[first + level] / base_share
-        for column in range(row + 1):
-            between = base_share * base_gaps[row] * base_gaps[column]
-            for level in range(m):
-                between += (
-                    joint[first + level] * gram[chosen[column], first + level] / shares[level]
-                )
-            within[row, column] = joint[chosen[column]] - 0.95 * between  # never singular
-    eliminate(within, vectors[RIGHT], 0, size - 1)
+    """Give the fit after the step that `_score_test` began."""
+    regressors, m, trial = model.regressors, _width(model, node), model.solver.effects
     for level in range(m):
-        gaps, slopes, stretch = vectors[RIGHT], vectors[_STEP], 1.0
-        for row in range(size - 1):
-            gaps[row] = gram[chosen[row], first + level] / shares[level] - base_gaps[row]
-        substitute_forward(within, 0, gaps, size - 1, 1)
-        substitute_back(within, gaps, size - 1, slopes)
-        for row in range(size - 1):
-            stretch = max(stretch, abs(slopes[row]) / _REACH)
-        intercept = math.log(shares[level] / base_share)
-        for row in range(size - 1):
-            both_gaps = gram[chosen[row], first + level] / shares[level] + base_gaps[row]
-            vectors[ESTIMATES, (row + 1) * m + level] = slopes[row] / stretch
-            intercept -= slopes[row] / stretch * (gram[0, chosen[row]] + both_gaps / 2)
-        vectors[ESTIMATES, level] = max(-3 * _REACH, min(intercept, 3 * _REACH))
-
-
-@subroutine
-def fit_logistic(bench: Workbench, first: int, m: int, size: int) -> float:
-    """Give the least -2 log-likelihood, or its limit if the regressors separate the levels.
-
-    The start follows from the regressors alone, so the answer does not depend on earlier fits.
-    """
-    _start_from_discriminants(bench, first, m, size)
-    fit = _evaluate(bench, first, m, size, bench.vectors[ESTIMATES], True)
-    longest = 1.0
-    for _ in range(_MOST_STEPS):
-        promised = extend_equations(bench, m, 0, size)
-        if promised < bench.settled:
-            return max(fit - promised, 0.0)
-        share, trial = 2 * longest, np.inf
-        while not trial < fit - promised * (share > 1) and share > 1e-6:
-            share /= 2
-            trial = fit_after_step(bench, first, m, size, size, share, True)
-        if not trial < fit:  # rounding has the last word
-            break
-        # Skewed regressors and separation make every step fall short, so double the next.
-        longest, fit = 2.0 if fit - trial > 1.15 * promised else 1.0, trial
-        for unknown in range(size * m):
-            bench.vectors[ESTIMATES, unknown] = bench.vectors[_TRIAL, unknown]
-    return fit
+        solved = model.solver.spare[0, level]
+        substitute_back(regressors.factor, solved, size)
+        trial[level] = 0.0
+        for place in range(1, size):
+            trial[place * m + level] = solved[place]
+            trial[level] -= solved[place] * regressors.means[regressors.chosen[place]]
+    for place in range(size):
+        substitute_back(model.solver.factor, trial[place * m :], m)
+    add_scaled(trial, effects, 1.0, known * m)
+    model.latest[0] = 0
+    return deviance_at(model.design, regressors.firsts[node], m, size, trial)

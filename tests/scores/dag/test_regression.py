@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 
 import evograph as eg
 from evograph.data.simulate_families import simulate_additive, simulate_mixed
+from evograph.scores.dag.records import Records
 from tests.dag_cases import make_score, one_by_one, scanned, small_families, terms, with_counts
 
 FRAME = simulate_mixed(eg.random_dag(6, 3, seed=1), 600, discrete=["x1", "x2", "x3"], seed=1)
@@ -153,3 +154,40 @@ def test_a_scan_is_the_same_whatever_was_scanned_before(family):
         fresh = scanned(make_score(FRAME, family=family), *case)
         assert scanned(used, *case) == fresh
         assert scanned(used, *case) == fresh
+
+
+def test_a_level_that_some_parents_separate_does_not_trap_a_larger_fit():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(400, 8))
+        y = np.digitize(x[:, :4].sum(axis=1) + 2 * rng.normal(size=400), [-1, 1])
+        y[np.argsort(x[:, :3].sum(axis=1))[[-1, -4, -12]]] = 3
+        frame = pd.DataFrame(x, columns=list("abcdefgh")).assign(y=pd.Categorical(y))
+        fit = terms(make_score(frame), "y", "abcdefgh")[0]
+        assert fit <= logistic_by_scipy(frame, "y", "abcdefgh")[0] + 0.01
+
+
+def test_a_parent_that_others_determine_adds_nothing_and_can_go():
+    frame = FRAME.assign(coarse=pd.Categorical(FRAME.x2 == "L1"))
+    score = make_score(frame)
+    for node in ("x1", "x4"):
+        assert terms(score, node, ["x2", "coarse", "x5"])[0] == pytest.approx(
+            terms(score, node, ["x2", "x5"])[0], abs=1e-5
+        )
+        assert scanned(score, node, ["x2", "coarse", "x5"])[2]["coarse"] < 0
+
+
+def test_a_long_list_of_parents_is_fitted_as_well_as_a_short_one():
+    frame = simulate_mixed(eg.random_dag(18, 4, seed=2), 500, discrete=["x1", "x2"], seed=2)
+    others = list(frame)[1:]
+    expected = logistic_by_scipy(frame, "x1", others)[0]
+    assert terms(make_score(frame), "x1", others)[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_forgetting_fits_changes_no_scan():
+    roomy, cramped = make_score(FRAME), make_score(FRAME)
+    model = cramped.own_model
+    small = {"fits": Records.allocate(80, 2), "tests": Records.allocate(30, 2)}
+    cramped.own_model = model._replace(logistic=model.logistic._replace(**small))
+    for case in small_families(list(FRAME), 3):
+        assert scanned(cramped, *case) == scanned(roomy, *case)
