@@ -91,7 +91,15 @@ def learn_dag(
         dag_problem, data, score=score, penalty=penalty, family=family, knowledge=knowledge
     )
     chosen = algorithm_named(algorithm, directed=True)
-    return _search(pose, chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
+    return _search(
+        lambda budget: pose(budget=budget),
+        chosen,
+        genome,
+        time_limit,
+        seed=seed,
+        n_jobs=n_jobs,
+        **options,
+    )
 
 
 def learn_undirected(
@@ -143,21 +151,24 @@ def learn_undirected(
     pose = partial(undirected_problem, data, score=score, penalty=penalty, family=family)
     pose = partial(pose, knowledge=knowledge, decomposable=decomposable)
     chosen = algorithm_named(algorithm, directed=False)
-    return _search(pose, chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
+    return _search(
+        lambda _: pose(), chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options
+    )
 
 
 @plain_interrupts()
 def _search(
-    pose: Callable[[], Problem],
+    pose: Callable[[Budget], Problem],
     algorithm: Algorithm,
     genome: str | type[Genome] | None,
     time_limit: float | None,
     stop: Stop | None = None,
     **options: Any,
 ) -> Result:
-    preparation = Budget()
     stop = Stop(seconds=time_limit) | (stop or Stop())
-    toolbox = toolbox_for(pose(), genome, improve=algorithm.improves)
+    # A run that is taken up again must find the same score, however long it takes to set up.
+    preparation = Budget(None if options.get("checkpoint") else stop)
+    toolbox = toolbox_for(pose(preparation), genome, improve=algorithm.improves)
     run = Run(algorithm, toolbox, stop=stop, **options)
     run.budget.spend_time(preparation.seconds, preparation.cpu_seconds)
     return run.finish()

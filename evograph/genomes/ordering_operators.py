@@ -76,12 +76,23 @@ def random_ordering(
 
 
 def promising_ordering(
-    *, problem: Problem, kind: type[Ordering] = Ordering, rng: Rng = None
+    *,
+    problem: Problem,
+    kind: type[Ordering] = Ordering,
+    budget: Budget | None = None,
+    rng: Rng = None,
 ) -> Ordering:
-    """Start without edges from an order that the score suggests, or else a random one."""
-    order = generator_from(rng).permutation(len(problem.space))
-    suggested = additive_score(problem).promising_order(order[0]) if len(order) else None
-    return _repaired(kind((order if suggested is None else suggested).tobytes(), problem.space))[0]
+    """Start without edges from an order that the score suggests, or else a random one.
+
+    Under ``"ebic"``, a run's very first individual is instead the DAG by which the edge cost was
+    set. That counts as an evaluation.
+    """
+    score = additive_score(problem)
+    if score.pilot_dag is not None and budget and not (budget.evaluations or budget.answered):
+        budget.spend(1)
+        return _repaired(kind.from_masks(score.pilot_dag, problem.space))[0]
+    order = score.promising_order(generator_from(rng))
+    return _repaired(kind(order.tobytes(), problem.space))[0]
 
 
 def _keep_and_fill(first: Ordering, second: Ordering, kept: Bools) -> tuple[Ordering, ...]:

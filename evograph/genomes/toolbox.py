@@ -19,6 +19,7 @@ from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.space import Space
 from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.score import DagScore
+from evograph.search.budget import Budget
 from evograph.search.dag import density
 
 if TYPE_CHECKING:
@@ -61,8 +62,11 @@ def dag_problem(
     penalty: float = 1.0,
     family: str | None = None,
     knowledge: Knowledge | None = None,
+    budget: Budget | None = None,
 ) -> Problem:
     """Set up the score and the space of a search for a DAG. The options are `learn_dag`'s.
+
+    The time limits of a ``budget`` bound the descent that sets the edge cost of ``"ebic"``.
 
     Examples
     --------
@@ -74,7 +78,7 @@ def dag_problem(
     whole = scorer.restrict(_whole_space(dataset, directed=True))
     space = _constrain(whole, knowledge)
     if isinstance(scorer, DagScore):
-        scorer = density.calibrated(scorer, whole)
+        scorer = density.calibrated(scorer, whole, budget or Budget())
     return Problem(scorer, space, knowledge)
 
 

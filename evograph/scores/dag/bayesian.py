@@ -172,6 +172,6 @@ class BgeScore(LinkedScore):
         shared = n * math.log(math.pi) + math.log(1 + n / weight)
         return BgeModel(regressions, np.array(constants) + shared, float(n + spare + 1))
 
-    def promising_order(self, first: int) -> Ints:
+    def promising_order(self, rng: np.random.Generator) -> Ints:
         """Give the order that suits the Gaussian likelihood."""
-        return self._gaussian.promising_order(first)
+        return self._gaussian.promising_order(rng)

@@ -11,8 +11,9 @@ from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
 from evograph.foundation.lanes import LANES, load, padded, store
+from evograph.foundation.randomness import stream_from
 from evograph.graphs.space import Space
-from evograph.scores.dag.gaussian_orders import order_by_least_fill, order_by_least_residual
+from evograph.scores.dag.gaussian_orders import order_by_elimination, order_by_least_residual
 from evograph.scores.dag.local import Changes
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices
@@ -162,12 +163,13 @@ class GaussianScore(DagScore):
         fit: float = self.model.local_terms(node, others)[0]
         return fit if fit < np.inf else -np.inf
 
-    def promising_order(self, first: int) -> Ints:
+    def promising_order(self, rng: np.random.Generator) -> Ints:
         """Order by the precision matrix where the rows can estimate it, else by regressions."""
         correlation, n = self.dataset.correlation, self.dataset.n
         if self._precision is not None:
-            stream = np.array([first], np.uint64)
-            return order_by_least_fill(self._precision.copy(), float(n), stream)
+            price = max(sum(self.prices), 1.0)
+            return order_by_elimination(self._precision, float(n), price, stream_from(rng))
+        first = int(rng.integers(len(correlation)))
         return order_by_least_residual(correlation, first, min(len(correlation), n // 2 + 1))
 
     @cached_property

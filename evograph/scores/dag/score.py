@@ -26,6 +26,9 @@ def terms_of(model: Any, node: int, parents: Ints) -> tuple[float, float]:
 class DagScore(Score):
     """A score that is a sum of local scores, one for each node given its parents."""
 
+    pilot_dag: Masks | None = None
+    """The DAG by which the edge cost was set, if any. A search can start from it."""
+
     @abstractmethod
     def build_model(self) -> Any:
         """Make the named tuple that kernels read, as `evograph.scores.dag.local` describes."""
@@ -83,6 +86,6 @@ class DagScore(Score):
         """Bound from below the node's fit under any parents, for exact search to prune by."""
         return -np.inf
 
-    def promising_order(self, first: int) -> Ints | None:
-        """Give an order that suits the data, varying with ``first``, if the family knows one."""
-        return None
+    def promising_order(self, rng: np.random.Generator) -> Ints:
+        """Draw an order that suits the data, or any order where the family knows no better."""
+        return rng.permutation(len(self.dataset.names))

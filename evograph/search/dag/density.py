@@ -7,28 +7,27 @@ import numpy as np
 from evograph.foundation.masks import count_arcs, empty_masks
 from evograph.graphs.space import Space
 from evograph.scores.dag.score import DagScore
+from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
 
 __all__ = ["calibrated"]
 
 
-def calibrated(score: DagScore, space: Space) -> DagScore:
+def calibrated(score: DagScore, space: Space, budget: Budget) -> DagScore:
     """Price an edge at twice the log of the odds against any one arrow.
 
-    The odds come from one descent at penalty 1 and the score's own edge cost. That descent sees
-    neither the seed nor the knowledge, so all runs on one table use the same score.
+    The odds come from a pilot: one descent at penalty 1 and the score's own edge cost. It sees
+    neither the seed nor the knowledge, so all runs on one table use the same score. If it uses up
+    the budget's time, the edge cost stays as it is. Either way the score keeps the pilot's DAG.
     """
-    size = len(space)
     if not score.edge_cost:
         return score
-    order = score.promising_order(size - 1)
-    masks = empty_masks(size)
-    OrderSearch(score.repriced(penalty=1), space).improve(
-        np.arange(size) if order is None else order,
-        masks,
-        kicks=0,
-        stream=np.zeros(1, np.uint64),
-        budget=None,
-    )
+    size, probe = len(space), score.repriced(penalty=1)
+    order, masks = probe.promising_order(np.random.default_rng(0)), empty_masks(size)
+    stream = np.zeros(1, np.uint64)
+    OrderSearch(probe, space).improve(order, masks, kicks=0, stream=stream, budget=budget)
     n_edges = count_arcs(masks)
-    return score.repriced(edge_cost=2 * math.log((size * (size - 1) - n_edges + 1) / (n_edges + 1)))
+    odds = (size * (size - 1) - n_edges + 1) / (n_edges + 1)
+    score = score.repriced(edge_cost=None if budget.out_of_time() else 2 * math.log(odds))
+    score.pilot_dag = masks
+    return score

@@ -11,32 +11,41 @@ from evograph.foundation.randomness import Stream, draw_below, draw_uniform
 from evograph.graphs.space import Space
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
+from evograph.search.dag.clusters import Cluster, reorder_cluster
 from evograph.search.dag.memo import (
     NONE,
     Memo,
+    Overdue,
     entry_of,
     forget_if_full,
     parent_places,
     score_of,
     settle,
+    start_turn,
     widen,
 )
 from evograph.search.dag.reinsertion import Lineup, reinsert
 
 __all__ = ["OrderSearch"]
 
-_LOADED, _KICKS_LEFT, _KICKED = range(3)
+_LOADED, _KICKS_LEFT, _KICKED, _PUSHES, _UNSETTLED, _SCORED = range(6)
 _HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
 _MOST_PUSHES = 3
 _REVERSAL_SHARE = 0.4
+_CLUSTER_SHARE = 0.5
+# However late it begins, a first descent gets this long, or this share of the time before it.
+_GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.05
 
 
 class _Descent(NamedTuple):
     """A search in progress, which a kernel can leave at any move and take up again."""
 
     lineup: Lineup
+    cluster: Cluster
     saved_order: Ints
     saved_entries: Ints
+    saved_stream: Stream
+    """The stream as it was before the present step."""
     queue: Ints
     """A ring of the nodes that may gain from a move."""
     queued: Ints
@@ -68,17 +77,6 @@ def _enqueue_differences(words: Ints, queue: Ints, queued: Ints, old: int, new: 
 
 
 @subroutine
-def _keep_or_undo(lineup: Lineup, saved_order: Ints, saved_entries: Ints, undo: bool) -> None:
-    order, ranks, entries = lineup[:3]
-    for place in range(len(order)):
-        if undo:
-            order[place], entries[place] = saved_order[place], saved_entries[place]
-            ranks[order[place]] = 2 * place
-        else:
-            saved_order[place], saved_entries[place] = order[place], entries[place]
-
-
-@subroutine
 def _aim_push(words: Ints, lineup: Lineup, node: int, stream: Stream) -> tuple[int, int]:
     """Choose a node and a place for it: anywhere, or just so as to reverse one of its edges."""
     start, stop = parent_places(words, lineup.entries[node])
@@ -90,77 +88,143 @@ def _aim_push(words: Ints, lineup: Lineup, node: int, stream: Stream) -> tuple[i
     return node, lineup.ranks[parent] >> 1
 
 
+@subroutine
+def _note_changes(words: Ints, state: _Descent, change: float, n_changed: int) -> None:
+    """Account for a move, and queue the nodes whose edges it changed."""
+    lineup, queue, queued = state.lineup, state.queue, state.queued
+    state.excess[0] += change
+    for index in range(n_changed):
+        node, old = lineup.changed[index], lineup.other_entries[index]
+        if old != lineup.entries[node]:
+            _enqueue(queue, queued, node)
+            _enqueue_differences(words, queue, queued, old, lineup.entries[node])
+
+
+@subroutine
+def _change_parents(words: Ints, state: _Descent, node: int, entry: int) -> None:
+    lineup, old = state.lineup, state.lineup.entries[node]
+    lineup.entries[node], lineup.changed[0], lineup.other_entries[0] = entry, node, old
+    _note_changes(words, state, score_of(words, entry) - score_of(words, old), 1)
+
+
+@subroutine
+def _load_next(model: Any, memo: Memo, state: _Descent, masks: Masks) -> None:
+    """Let the next node choose its parents, from those that it came with."""
+    lineup = state.lineup
+    node = lineup.order[state.progress[_LOADED]]
+    entry = entry_of(model, memo, node, masks[node])
+    lineup.entries[node] = settle(model, memo, entry, lineup.ranks)
+    _enqueue(state.queue, state.queued, node)
+    state.progress[_LOADED] += 1
+
+
+@subroutine
+def _settle_all(model: Any, memo: Memo, state: _Descent) -> None:
+    """Let each node take the parents that a new order allows."""
+    lineup, progress = state.lineup, state.progress
+    while progress[_UNSETTLED]:
+        node = progress[_UNSETTLED] - 1
+        entry = settle(model, memo, lineup.entries[node], lineup.ranks)
+        if entry != lineup.entries[node]:
+            _change_parents(memo.words, state, node, entry)
+        progress[_UNSETTLED] -= 1
+
+
+@subroutine
+def _move(model: Any, memo: Memo, state: _Descent, stream: Stream) -> None:
+    """Push a node if the kick is not over, and otherwise reinsert the first in the queue."""
+    lineup, queue, progress, size = state.lineup, state.queue, state.progress, len(state.queued)
+    node, forced = queue[queue[_HEAD]], NONE
+    if progress[_PUSHES]:
+        node = draw_below(stream, queue[_LENGTH] or size)
+        if queue[_LENGTH]:  # later pushes take a node that the earlier ones disturbed
+            node = queue[(queue[_HEAD] + node) % size]
+        node, forced = _aim_push(memo.words, lineup, node, stream)
+    reach = state.reach if progress[_KICKED] else np.inf
+    change, scored, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
+    progress[_SCORED] += scored
+    if progress[_PUSHES]:
+        progress[_PUSHES] -= 1
+    else:
+        queue[_HEAD], state.queued[node] = (queue[_HEAD] + 1) % size, 0
+        queue[_LENGTH] -= 1
+    if change != 0 or forced != NONE:
+        _note_changes(memo.words, state, change, n_changed)
+
+
+@subroutine
+def _kick(model: Any, memo: Memo, state: _Descent, stream: Stream) -> None:
+    """Give a node better parents if it can have them, or else disturb the order."""
+    words, lineup, progress = memo.words, state.lineup, state.progress
+    node = draw_below(stream, len(lineup.order))
+    wider = widen(model, memo, lineup.entries[node], lineup.ranks, stream)
+    if score_of(words, wider) < score_of(words, lineup.entries[node]) - memo.tolerance:
+        _change_parents(words, state, node, wider)
+    elif draw_uniform(stream) < _CLUSTER_SHARE:
+        cluster = state.cluster
+        change, scored, n_changed = reorder_cluster(model, memo, lineup, cluster, node, stream)
+        progress[_SCORED] += scored
+        _note_changes(words, state, change, n_changed)
+        progress[_UNSETTLED] = len(lineup.order)
+    else:
+        progress[_PUSHES] = 1 + draw_below(stream, _MOST_PUSHES)
+    progress[_KICKS_LEFT] -= 1
+    progress[_KICKED] = 1
+
+
+@subroutine
+def _keep_or_undo(state: _Descent, tolerance: float) -> None:
+    """Save the lineup, or go back to the saved one if a kick has led somewhere worse."""
+    order, ranks, entries = state.lineup[:3]
+    saved_order, saved_entries = state.saved_order, state.saved_entries
+    undo = state.excess[0] > tolerance and state.progress[_KICKED] != 0
+    state.excess[0] = 0.0
+    for place in range(len(order)):
+        if undo:
+            order[place], entries[place] = saved_order[place], saved_entries[place]
+            ranks[order[place]] = 2 * place
+        else:
+            saved_order[place], saved_entries[place] = order[place], entries[place]
+
+
 @lean_kernel
 def _advance(
     model: Any, memo: Memo, state: _Descent, masks: Masks, quota: int, stream: Stream
-) -> tuple[int, bool]:
-    """Score about ``quota`` graphs. Return how many, and whether the search is over."""
-    lineup, saved_order, saved_entries, queue, queued, progress, excess, kick_reach = state
-    words, entries, size = memo.words, lineup.entries, len(masks)
-    scored, node, pushes = 0, 0, 0
-    while scored < quota or pushes:
-        forget_if_full(memo, entries, saved_entries)
-        scored += 1
-        forced = NONE
-        if progress[_LOADED] < size:
-            node = lineup.order[progress[_LOADED]]
-            entry = entry_of(model, memo, node, masks[node])
-            entries[node] = settle(model, memo, entry, lineup.ranks)
-            _enqueue(queue, queued, node)
-            progress[_LOADED] += 1
-            continue
-        if pushes:
-            if queue[_LENGTH]:  # later pushes take a node that the earlier ones disturbed
-                node = queue[(queue[_HEAD] + draw_below(stream, queue[_LENGTH])) % size]
-            node, forced = _aim_push(words, lineup, node, stream)
-            pushes -= 1
-        elif queue[_LENGTH]:
-            node = queue[queue[_HEAD]]
-            queue[_HEAD] = (queue[_HEAD] + 1) % size
-            queue[_LENGTH] -= 1
-            queued[node] = 0
+) -> bool:
+    """Score about ``quota`` graphs, and say whether the search is over.
+
+    The memo may raise `Overdue`, so each step asks for all its entries before it changes anything.
+    """
+    progress = state.progress
+    start_turn(memo)
+    while progress[_SCORED] < quota:
+        state.saved_stream[0] = stream[0]
+        if progress[_LOADED] < len(masks):
+            _load_next(model, memo, state, masks)
+        elif progress[_UNSETTLED]:
+            _settle_all(model, memo, state)
+        elif progress[_PUSHES] or state.queue[_LENGTH]:
+            _move(model, memo, state, stream)
         else:
-            sweep_again = excess[0] < -memo.tolerance and not progress[_KICKED]
-            undo = excess[0] > memo.tolerance and progress[_KICKED] != 0
-            _keep_or_undo(lineup, saved_order, saved_entries, undo)
-            excess[0] = 0.0
+            sweep_again = state.excess[0] < -memo.tolerance and not progress[_KICKED]
+            _keep_or_undo(state, memo.tolerance)
             if sweep_again:
-                for node in lineup.order:
-                    _enqueue(queue, queued, node)
-            elif not progress[_KICKS_LEFT]:
-                return scored - 1, True
+                for node in state.lineup.order:
+                    _enqueue(state.queue, state.queued, node)
+            elif progress[_KICKS_LEFT]:
+                _kick(model, memo, state, stream)
             else:
-                progress[_KICKS_LEFT] -= 1
-                progress[_KICKED] = 1
-                node = draw_below(stream, size)
-                wider = widen(model, memo, entries[node], lineup.ranks, stream)
-                change = score_of(words, wider) - score_of(words, entries[node])
-                if change < -memo.tolerance:
-                    _enqueue(queue, queued, node)
-                    _enqueue_differences(words, queue, queued, entries[node], wider)
-                    entries[node], excess[0] = wider, change
-                else:
-                    pushes = 1 + draw_below(stream, _MOST_PUSHES)
-            continue
-        reach = kick_reach if progress[_KICKED] else np.inf
-        change, passes, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
-        scored += passes
-        excess[0] += change
-        if change != 0 or forced != NONE:
-            for index in range(n_changed):
-                other, old = lineup.changed[index], lineup.other_entries[index]
-                if old != entries[other]:
-                    _enqueue(queue, queued, other)
-                    _enqueue_differences(words, queue, queued, old, entries[other])
-    return scored, False
+                return True
+        progress[_SCORED] += 1
+        forget_if_full(memo, state.lineup.entries, state.saved_entries)
+    return False
 
 
 @lean_kernel
 def _conclude(words: Ints, state: _Descent, tolerance: float, masks: Masks) -> None:
     """Write the best parents found, wherever the search was left."""
     lineup, progress = state.lineup, state.progress
-    undo = state.excess[0] > tolerance and progress[_KICKED] != 0
-    _keep_or_undo(lineup, state.saved_order, state.saved_entries, undo)
+    _keep_or_undo(state, tolerance)
     for node in lineup.order[: progress[_LOADED]]:
         for word in range(masks.shape[1]):
             masks[node, word] = 0
@@ -174,17 +238,19 @@ class OrderSearch:
     def __init__(self, score: DagScore, space: Space, *, capacity: int | None = None) -> None:
         size = len(space)
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
-        self._counts = np.zeros((5, size + 3), np.int64)
+        self._counts = np.zeros((5, size + 6), np.int64)
         saved_order, saved_entries, queue, queued, progress = self._counts
         self._state = _Descent(
-            Lineup.allocate(size),
-            saved_order,
-            saved_entries,
-            queue,
-            queued[:size],
-            progress,
-            np.zeros(1),
-            score.reach,
+            lineup=Lineup.allocate(size),
+            cluster=Cluster.allocate(size, space.allowed.shape[1]),
+            saved_order=saved_order,
+            saved_entries=saved_entries,
+            saved_stream=np.zeros(1, np.uint64),
+            queue=queue,
+            queued=queued[:size],
+            progress=progress,
+            excess=np.zeros(1),
+            reach=score.reach,
         )
         self._doubled = 2 * np.arange(size)
 
@@ -197,11 +263,31 @@ class OrderSearch:
         state.lineup.ranks[order] = self._doubled
         self._counts.fill(0)
         state.excess[0] = 0.0
+        if not budget.answered:
+            self._find_first_answer(masks, stream, budget)
         for kicks_left in (0, kicks):
-            state.progress[_KICKS_LEFT], done = kicks_left, False
-            while not done and (quota := budget.allowance()):
-                scored, done = _advance(self._model, self._memo, state, masks, quota, stream)
-                budget.spend(scored)
-            budget.note_answer()  # a local optimum is an answer, so limits apply to the kicks
+            state.progress[_KICKS_LEFT] = kicks_left
+            while self._take_turn(masks, stream, budget):
+                pass
         _conclude(self._memo.words, state, self._memo.tolerance, masks)
         return state.lineup.order
+
+    def _find_first_answer(self, masks: Masks, stream: Stream, budget: Budget) -> None:
+        """Descend before limits are in force. Only time cuts this short, and not at once."""
+        least_end = budget.cpu_seconds + max(_GRACE_SECONDS, _GRACE_SHARE * budget.cpu_seconds)
+        while self._take_turn(masks, stream, budget):
+            if min(budget.time_left()) <= 0 and budget.cpu_seconds > least_end:
+                break
+        budget.note_answer()
+
+    def _take_turn(self, masks: Masks, stream: Stream, budget: Budget) -> bool:
+        """Work for a few milliseconds, and say whether there is more that the budget may allow."""
+        state, quota = self._state, budget.allowance()
+        state.progress[_SCORED] = 0
+        try:
+            done = not quota or _advance(self._model, self._memo, state, masks, quota, stream)
+        except Overdue:  # the step will be taken again, and find its entries in the memo
+            done, stream[:] = False, state.saved_stream
+            state.lineup.ranks[state.lineup.order] = self._doubled
+        budget.spend(int(state.progress[_SCORED]))
+        return not done

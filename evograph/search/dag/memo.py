@@ -14,6 +14,7 @@ import numpy as np
 
 from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
+from evograph.foundation.clock import nanoseconds
 from evograph.foundation.compiled import inline, subroutine
 from evograph.foundation.randomness import Stream, draw_uniform
 from evograph.graphs.space import Space
@@ -23,12 +24,14 @@ from evograph.scores.score import Prices, Score
 __all__ = [
     "NONE",
     "Memo",
+    "Overdue",
     "entry_of",
     "forget_if_full",
     "matters",
     "parent_places",
     "score_of",
     "settle",
+    "start_turn",
     "toggle",
     "weakest_parent",
     "widen",
@@ -40,10 +43,15 @@ _NODE, _N_PARENTS, _N_ADDITIONS, _WEAKEST = 0, 15, 30, 45  # bit offsets within 
 _SHRINKS = 60
 _FIELD = (1 << 15) - 1
 _WIDTH = 0  # the first word is the length of a mask
-_USED, _ENTRIES, _SLOTS = range(3)
+_USED, _ENTRIES, _SLOTS, _TURN_BEGAN, _TURN_LENGTH = range(5)
+_TURN_NANOSECONDS = 5_000_000
 _OFFSET = (1 << 32) - 1
 _DISCOUNT = 0.25
 _UNFIT = 1e12  # per parent, in place of an infinite score, so that removing one looks better
+
+
+class Overdue(Exception):  # noqa: N818
+    """Leaves a kernel whose turn is over, since with a slow score one move can take seconds."""
 
 
 class Memo(NamedTuple):
@@ -73,7 +81,7 @@ class Memo(NamedTuple):
         return cls(
             words=words,
             table=table,
-            counters=np.array([1, 0, 1024]),
+            counters=np.array([1, 0, 1024, 0, _TURN_NANOSECONDS]),
             allowed=space.allowed,
             required=space.required,
             max_parents=space.max_parents,
@@ -82,6 +90,12 @@ class Memo(NamedTuple):
             changes=Changes.allocate(size),
             candidates=np.empty(space.allowed.shape[1], np.int64),
         )
+
+
+@inline
+def start_turn(memo: Memo) -> None:
+    """Allow a few milliseconds, after which any new entry is stored and then raises `Overdue`."""
+    memo.counters[_TURN_BEGAN] = nanoseconds()
 
 
 @inline
@@ -195,6 +209,8 @@ def _build(model: Any, memo: Memo, node: int, size: int, key: np.int64) -> int:
         _reindex(memo, min(4 * slots, len(memo.table)))
     else:
         _index(memo, entry)
+    if abs(nanoseconds() - memo.counters[_TURN_BEGAN]) > memo.counters[_TURN_LENGTH]:
+        raise Overdue
     return entry
 
 

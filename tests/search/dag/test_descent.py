@@ -3,6 +3,7 @@ import pytest
 
 import evograph as eg
 from evograph.foundation.masks import empty_masks, unpack
+from evograph.genomes.ordering_operators import improve_by_reinsertion
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
 
@@ -59,3 +60,53 @@ def test_parents_that_pay_only_together_are_found():
     table = np.column_stack([first, first + 0.1 * gap, gap + 0.3 * rng.normal(size=400)])
     knowledge = eg.Knowledge(tiers=[[0, 1], [2]])
     assert eg.learn_dag(table, knowledge=knowledge).dag.parents()[2] == [0, 1]
+
+
+def test_steps_that_are_broken_off_and_repeated_give_the_same_result(monkeypatch):
+    problem = problem_of(20, 4)
+    budgets = Budget(), Budget()
+    calm = descend(problem, kicks=100, budget=budgets[0])
+    monkeypatch.setattr("evograph.search.dag.memo._TURN_NANOSECONDS", -1)
+    assert descend(problem, kicks=100, capacity=1 << 12, budget=budgets[1]) == calm
+    assert budgets[0].evaluations == budgets[1].evaluations
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_kicks_keep_the_knowledge_and_never_lose_ground(seed):
+    frame = eg.simulate_linear(eg.random_dag(14, 5, seed=seed), 100, seed=seed)
+    a, b, c, d, e = frame.columns[:5]
+    knowledge = eg.Knowledge(required=[(a, b)], forbidden=[(c, d), (d, e), (e, c)], max_parents=3)
+    problem = eg.dag_problem(frame, score="bic", knowledge=knowledge)
+    scores = []
+    for kicks in (0, 1, 2, 4, 8):
+        individual = eg.Ordering.sparsest(problem.space)
+        improve_by_reinsertion(
+            individual, problem=problem, kicks=kicks, rng=np.random.default_rng(seed)
+        )
+        assert individual.fault() is None
+        scores.append(problem.score.evaluate(individual.masks())[0])
+    assert max(np.diff(scores)) < 1e-5
+
+
+class SlowScore:
+    """Wants a chain, and keeps a clock of its own on which each local score takes 10 ms."""
+
+    seconds = 0.0
+
+    def local_score(self, node, parents):
+        self.seconds += 0.01
+        return sum(-1.0 if abs(parent - node) == 1 else 0.5 for parent in parents)
+
+
+def test_a_time_limit_cuts_the_first_descent_short(monkeypatch):
+    frame, score = np.random.default_rng(0).normal(size=(50, 12)), SlowScore()
+    for clock in ("_clock", "_cpu_clock"):
+        monkeypatch.setattr(f"evograph.search.budget.{clock}", lambda: score.seconds)
+    monkeypatch.setattr("evograph.search.dag.memo._TURN_NANOSECONDS", -1)
+    problem = eg.dag_problem(frame, score=score)
+    descend(problem, kicks=0)
+    whole, score.seconds = score.seconds, 0.0
+    result = eg.learn_dag(frame, score=score, time_limit=whole / 2)
+    assert result.stop_reason == "time"
+    assert whole / 2 <= score.seconds < whole / 2 + 0.3 < whole
+    assert result.score < 0
