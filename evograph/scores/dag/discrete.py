@@ -131,16 +131,22 @@ class DiscreteModel(NamedTuple):
         return score, kept
 
 
-def _merged_weights(dataset: Dataset) -> Floats:
-    """Move the weight of equal rows to the first of them, where that saves much."""
-    keys = np.zeros(len(dataset.weights), np.int64)
-    factors = np.random.PCG64(0).random_raw(dataset.n_discrete).view(np.int64)
-    for column, factor in zip(dataset.codes, factors, strict=True):
-        keys += column * factor
-    _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-    if len(firsts) > 0.7 * len(keys):
-        return dataset.weights
-    return np.asarray(np.bincount(firsts[copies], dataset.weights), np.float64)
+def _distinct_rows(dataset: Dataset) -> tuple[Ints, Floats]:
+    """Give rows and their weights, sorted so that a cell's rows share words.
+
+    Equal rows are merged where that saves much.
+    """
+    keys, span = [np.zeros(len(dataset.weights), np.int64)], 1
+    for column, levels in zip(dataset.codes, dataset.cardinalities.tolist(), strict=True):
+        if (span := span * levels) >= 1 << 63:
+            keys, span = [np.zeros_like(keys[0]), *keys], levels
+        keys[0] *= levels
+        keys[0] += column
+    order = np.lexsort(keys)
+    firsts = np.flatnonzero(np.diff(np.array(keys)[:, order], prepend=-1).any(axis=0))
+    if len(firsts) > 0.7 * len(order):
+        return order, dataset.weights[order]
+    return order[firsts], np.add.reduceat(dataset.weights[order], firsts)
 
 
 @inline
@@ -324,8 +330,9 @@ class DiscreteScore(LinkedScore):
 
     def build_own_model(self) -> DiscreteModel:
         """Make the family's own named tuple."""
-        rows, weights = lay_out(_merged_weights(self.dataset))
-        return DiscreteModel.build(self.dataset, rows, weights, self.sample_size)
+        distinct, counts = _distinct_rows(self.dataset)
+        rows, weights = lay_out(counts)
+        return DiscreteModel.build(self.dataset, distinct[rows], weights, self.sample_size)
 
     def least_fit(self, node: int) -> float:
         """Give the maximised fit with all other variables as parents."""

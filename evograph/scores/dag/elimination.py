@@ -7,7 +7,15 @@ from numba.extending import register_jitable
 from evograph.foundation.arrays import Floats
 from evograph.foundation.compiled import LEAN, subroutine
 
-__all__ = ["ALIASED", "add_scaled", "dot", "factorise", "substitute_back", "substitute_forward"]
+__all__ = [
+    "ALIASED",
+    "add_scaled",
+    "dot",
+    "factorise",
+    "substitute_back",
+    "substitute_forward",
+    "wald_test",
+]
 
 ALIASED = 1e-11
 """A share of a sum of squares below which what a regression leaves of it is rounding error."""
@@ -64,3 +72,29 @@ def substitute_back(factor: Floats, vector: Floats, size: int) -> None:
     for row in range(size - 1, -1, -1):
         vector[row] *= factor[row, row]
         add_scaled(vector, factor[row], -vector[row], row)
+
+
+@subroutine
+def wald_test(
+    factor: Floats, solution: Floats, start: int, stop: int, size: int, spare: Floats
+) -> float:
+    """Give what some of ``size`` unknowns explain beyond the rest, or 0 if a later one is aliased.
+
+    ``spare`` is room for two matrices like the factor.
+    """
+    inverse, covariance, length, width = spare[0], spare[1], size - start, stop - start
+    for place in range(length):  # each row of ``inverse`` becomes a column of the factor's inverse
+        entries = factor[start + place][start:]
+        if entries[place] == 0:
+            return 0.0
+        for row in range(width):
+            inverse[row, place] = ((row == place) - dot(entries, inverse[row], place)) * entries[
+                place
+            ]
+    for row in range(width):
+        for earlier in range(row + 1):
+            covariance[row, earlier] = dot(inverse[row], inverse[earlier], length)
+    factorise(covariance, 0, width, 0.0)
+    for row in range(width):
+        inverse[0, row] = solution[start + row]
+    return substitute_forward(covariance, inverse[0], 0, width)

@@ -27,10 +27,11 @@ class Estimate(NamedTuple):
 
 def moments_of(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Give the means and the covariance matrix (divisor n) of variables that lie along rows."""
-    shifted = columns - columns[:, :1]  # so that a constant has a variance of exactly zero
     shares = weights / weights.sum()
-    centred = shifted - (shifted @ shares)[:, None]
-    return columns @ shares, (centred * shares) @ centred.T
+    centred = columns - columns[:, :1]  # so that a constant has a variance of exactly zero
+    centred -= (centred @ shares)[:, None]
+    centred *= np.sqrt(shares)
+    return columns @ shares, centred @ centred.T
 
 
 def _independent(covariance: Floats) -> list[int]:

@@ -1,6 +1,6 @@
 """Choosing a DAG score by name."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.errors import EvographError, check_choice, quote
@@ -9,50 +9,64 @@ from evograph.scores.dag.conditional import ConditionalScore
 from evograph.scores.dag.custom import CustomLocalScore, CustomScore
 from evograph.scores.dag.discrete import DiscreteScore
 from evograph.scores.dag.gaussian import GaussianScore
-from evograph.scores.dag.regression import RegressionScore
+from evograph.scores.dag.regression import AdditiveScore, RegressionScore
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import CRITERIA, Score
 
-__all__ = ["FAMILIES", "dag_score", "likelihood_score"]
+__all__ = ["FAMILIES", "Family", "dag_score", "likelihood_score"]
 
-FAMILIES = ("gaussian", "discrete", "mixed", "conditional-gaussian", "additive")
 
+class Family(NamedTuple):
+    """A family's score for each kind of table, or None where it cannot model that kind."""
+
+    continuous: type[DagScore] | None
+    discrete: type[DagScore] | None
+    mixed: type[DagScore] | None
+
+
+FAMILIES = {
+    "gaussian": Family(GaussianScore, None, None),
+    "discrete": Family(None, DiscreteScore, None),
+    "mixed": Family(GaussianScore, RegressionScore, RegressionScore),
+    "conditional-gaussian": Family(GaussianScore, DiscreteScore, ConditionalScore),
+    "additive": Family(AdditiveScore, AdditiveScore, AdditiveScore),
+}
+"""To add a family, write its `DagScore` and name it here."""
+
+_DEFAULTS = {"continuous": "gaussian", "discrete": "discrete", "mixed": "mixed"}
 _PRIORS = {"bdeu": BDeu, "bge": BGe}
 
 
-def _check_columns(dataset: Dataset, family: str, chosen: str) -> None:
+def _kind_of_table(dataset: Dataset) -> str:
+    if not dataset.n_discrete:
+        return "continuous"
+    return "discrete" if dataset.n_discrete == len(dataset.names) else "mixed"
+
+
+def _score_class(dataset: Dataset, family: str, title: str) -> type[DagScore]:
+    """Give the family's score for a table, or say why the two do not go together."""
     discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
-    if family == "gaussian" and discrete:
+    chosen: type[DagScore] | None = getattr(FAMILIES[family], _kind_of_table(dataset))
+    if chosen is None and discrete and FAMILIES[family].continuous:
         raise EvographError(
-            f"The {chosen} cannot model the discrete columns {quote(discrete)}. The family 'mixed' "
+            f"The {title} cannot model the discrete columns {quote(discrete)}. The family 'mixed' "
             "can. To have numbers read as measurements, use discrete=[]."
         )
-    if family == "discrete" and continuous:
+    if chosen is None:
         raise EvographError(
-            f"The {chosen} cannot model the continuous columns {quote(continuous)}. The family "
+            f"The {title} cannot model the continuous columns {quote(continuous)}. The family "
             "'mixed' can. To have numbers read as levels, list them under discrete=."
         )
     if family != "gaussian" and not dataset.has_rows:
-        raise EvographError(f"The {chosen} needs the rows of a table, not a covariance matrix.")
+        raise EvographError(f"The {title} needs the rows of a table, not a covariance matrix.")
+    return chosen
 
 
 def likelihood_score(dataset: Dataset, name: str, penalty: float, family: str | None) -> DagScore:
     """Build a penalised likelihood, after checking that the family suits the columns."""
-    has_discrete, has_continuous = dataset.n_discrete > 0, len(dataset.names) > dataset.n_discrete
-    if family is None:
-        family = "gaussian" if not has_discrete else "mixed" if has_continuous else "discrete"
-    check_choice("family for DAGs", family, FAMILIES)
-    _check_columns(dataset, family, f"family {family!r}")
-    kind: type[DagScore]
-    if not has_discrete and family != "additive":
-        kind = GaussianScore
-    elif not has_continuous and family in ("discrete", "conditional-gaussian"):
-        kind = DiscreteScore
-    elif family == "conditional-gaussian":
-        kind = ConditionalScore
-    else:
-        kind = RegressionScore
-    return kind(dataset, family, name, penalty)
+    family = _DEFAULTS[_kind_of_table(dataset)] if family is None else family
+    check_choice("family for DAGs", family, list(FAMILIES))
+    return _score_class(dataset, family, f"family {family!r}")(dataset, family, name, penalty)
 
 
 def dag_score(dataset: Dataset, *, score: Any, penalty: float, family: str | None) -> Score:
@@ -72,5 +86,5 @@ def dag_score(dataset: Dataset, *, score: Any, penalty: float, family: str | Non
         raise EvographError(f"{title} does not go with the family {family!r}. Leave that out.")
     if is_custom:
         return (CustomLocalScore if hasattr(score, "local_score") else CustomScore)(dataset, score)
-    _check_columns(dataset, own, f"score {title}")
+    _score_class(dataset, own, f"score {title}")
     return BdeuScore(dataset, score) if isinstance(score, BDeu) else BgeScore(dataset, score)

@@ -56,7 +56,8 @@ def _curves(values: Floats, weights: Floats, count: int) -> list[Floats]:
     shares = weights / weights.sum()
     places = np.linspace(0.02, 0.98, count + 2)
     knots = np.unique(np.quantile(values, places, weights=weights, method="inverted_cdf"))
-    cubes = (values - knots[:, None]).clip(0) ** 3
+    cubes = (values - knots[:, None]).clip(0)
+    cubes *= cubes * cubes  # many times faster than a power
     ramps = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
     basis = np.array([np.ones(len(values)), values])
     for curve in ramps[:-1] - ramps[-1:]:

@@ -1,5 +1,6 @@
 """Least squares on blocks of regressors, from their covariances alone."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -8,11 +9,22 @@ import numpy as np
 from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
-from evograph.scores.dag.elimination import ALIASED, factorise, substitute_forward
+from evograph.foundation.lanes import LANES, filled, load, padded, store
+from evograph.scores.dag.elimination import (
+    ALIASED,
+    factorise,
+    substitute_back,
+    substitute_forward,
+    wald_test,
+)
+from evograph.scores.dag.estimates import moments_of
+from evograph.scores.dag.features import Features
 from evograph.scores.dag.local import Changes
 from evograph.scores.score import Prices
 
 __all__ = ["LinearModel", "Regressors", "choose", "extend_factor"]
+
+_SOLID = 1e-6  # a smaller variance is too uncertain to divide by
 
 
 class Regressors(NamedTuple):
@@ -20,11 +32,21 @@ class Regressors(NamedTuple):
 
     means: Floats
     covariance: Floats
+    """With its rows widened to whole lanes."""
     firsts: Ints
     chosen: Ints
     """The constant, and then the parents' blocks."""
     factor: Floats
     """Of the covariance matrix of the chosen regressors. The constant counts as aliased."""
+
+    @classmethod
+    def build(cls, features: Features, weights: Floats) -> "Regressors":
+        """Take the moments over rows with these weights."""
+        size = len(features.values)
+        covariance = padded(size, size)
+        means, covariance[:, :size] = moments_of(features.values, weights)
+        chosen = np.zeros(size + 3, np.int64)  # a logistic regression reads them in fours
+        return cls(means, covariance, features.firsts, chosen, np.empty((size, size)))
 
 
 @inline
@@ -53,7 +75,23 @@ class LinearModel(NamedTuple):
     offsets: Floats
     """Each node's fit without parents."""
     n: float
+    floors: Floats
+    """For each variable, the least eigenvalue of its block's covariance matrix."""
     solved: Floats
+    """The regression in hand, solved forward, and its coefficients."""
+    partials: Floats
+    """Each regressor's covariance with the residuals, and the variance of it that the chosen ones
+    explain. Then its covariance with each of those, once they are made orthonormal."""
+    spare: Floats
+
+    @classmethod
+    def build(cls, regressors: Regressors, offsets: Floats, n: float) -> "LinearModel":
+        """Make room for any regression on these regressors."""
+        size, covariance = len(regressors.means), regressors.covariance
+        blocks = (covariance[a:b, a:b] for a, b in itertools.pairwise(regressors.firsts))
+        floors = np.array([np.linalg.eigvalsh(block)[0] for block in blocks])
+        room = np.empty((2, size)), padded(size + 1, size), np.empty((2, size, size))
+        return cls(regressors, offsets, n, floors, *room)
 
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
@@ -65,29 +103,72 @@ class LinearModel(NamedTuple):
     def scan_changes(
         self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
     ) -> tuple[float, int]:
-        """Rate each removal by a regression, and each addition by extending the present one."""
-        parents, firsts = changes.parents[:size], self.regressors.firsts
-        for place in range(size):
-            changes.losses[place] = _regress(self, node, parents, parents[place])[1]
+        """Rate the changes from the present regression, and most additions by a bound alone."""
+        parents, regressors, partials = changes.parents[:size], self.regressors, self.partials
         known, variance = _regress(self, node, parents, -1)
         if not variance > ALIASED:
             return np.inf, 0
-        for place in range(size):
-            price = prices.parameter * (firsts[parents[place] + 1] - firsts[parents[place]])
-            loss = self.n * math.log(changes.losses[place] / variance)
-            changes.losses[place] = loss - price - prices.edge
-        found = 0
+        _partial_out(self, node, known)
+        found, firsts = 0, regressors.firsts
         for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
-            wider = choose(self.regressors, other, known)
-            price = prices.parameter * (wider - known) + prices.edge
-            explained = _explain(self, node, known, wider)
-            left = variance - explained
-            if self.n * explained > price * left and left > ALIASED:  # spares most logarithms
-                gain = self.n * math.log(variance / left) - price
+            width, squares, floor = firsts[other + 1] - firsts[other], 0.0, self.floors[other]
+            for regressor in range(firsts[other], firsts[other + 1]):
+                squares += partials[0, regressor] * partials[0, regressor]
+                floor -= partials[1, regressor]
+            # The block explains at most this much, and a single regressor just this much.
+            explained = squares / floor if floor > _SOLID else variance
+            price = prices.parameter * width + prices.edge
+            if self.n * explained <= price * (variance - explained):
+                continue
+            if width > 1 or floor <= _SOLID:
+                explained = _explain(self, node, known, choose(regressors, other, known))
+            if variance - explained > ALIASED:
+                gain = self.n * math.log(variance / (variance - explained)) - price
                 changes.additions[found], changes.gains[found] = other, gain
                 found += gain > 0
+        coefficients, start = self.solved[1], 1
+        for row in range(known):
+            coefficients[row] = self.solved[0, row]
+        substitute_back(regressors.factor, coefficients, known)
+        for place in range(size):
+            stop = start + firsts[parents[place] + 1] - firsts[parents[place]]
+            changes.losses[place] = wald_test(
+                regressors.factor, coefficients, start, stop, known, self.spare
+            )
+            start = stop
+        for place in range(size):
+            parent, lost = parents[place], changes.losses[place]
+            left = variance + lost if lost else _regress(self, node, parents, parent)[1]
+            price = prices.parameter * (firsts[parent + 1] - firsts[parent]) + prices.edge
+            changes.losses[place] = self.n * math.log(left / variance) - price
         fit = self.offsets[node] + self.n * math.log(variance)
         return fit + prices.parameter * (known + 1) + prices.edge * size, found
+
+
+@subroutine
+def _partial_out(model: LinearModel, node: int, size: int) -> None:
+    """Fill in the partials of the regression in hand."""
+    covariance, chosen, factor = (
+        model.regressors.covariance,
+        model.regressors.chosen,
+        model.regressors.factor,
+    )
+    partials = model.partials
+    for start in range(0, covariance.shape[1], LANES):
+        with_residuals, explained = (
+            load(covariance, model.regressors.firsts[node], start),
+            filled(0.0),
+        )
+        for row in range(1, size):
+            entries = load(covariance, chosen[row], start)
+            for earlier in range(1, row):
+                entries -= load(partials, 1 + earlier, start) * factor[row, earlier]
+            entries *= factor[row, row]
+            store(partials, 1 + row, start, entries)
+            with_residuals -= entries * model.solved[0, row]
+            explained += entries * entries
+        store(partials, 0, start, with_residuals)
+        store(partials, 1, start, explained)
 
 
 @subroutine
@@ -96,8 +177,10 @@ def _explain(model: LinearModel, node: int, known: int, size: int) -> float:
     regressors = model.regressors
     extend_factor(regressors, known, size)
     for row in range(known, size):
-        model.solved[row] = regressors.covariance[regressors.firsts[node], regressors.chosen[row]]
-    return substitute_forward(regressors.factor, model.solved, known, size)
+        model.solved[0, row] = regressors.covariance[
+            regressors.firsts[node], regressors.chosen[row]
+        ]
+    return substitute_forward(regressors.factor, model.solved[0], known, size)
 
 
 @subroutine

@@ -17,11 +17,12 @@ from evograph.scores.dag.elimination import (
     factorise,
     substitute_back,
     substitute_forward,
+    wald_test,
 )
 from evograph.scores.dag.linear import Regressors, choose, extend_factor
 from evograph.scores.dag.local import Changes, parent_set_key
 from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
-from evograph.scores.dag.newton import Solver, fit_logistic, start_from, wald_test
+from evograph.scores.dag.newton import Solver, fit_logistic, start_from
 from evograph.scores.dag.records import MISSING, Records, add_record, find_record
 from evograph.scores.score import Prices
 
@@ -52,6 +53,7 @@ class LogisticModel(NamedTuple):
     everything: Ints
     """The numbers of all regressors."""
     scores: Floats
+    spare: Floats
     fits: Records
     """A fit, the Wald statistics of the ranked parents, and the effects."""
     tests: Records
@@ -66,7 +68,7 @@ class LogisticModel(NamedTuple):
         """Prepare for regressors with these values, and nodes of up to so many levels."""
         means, covariance, firsts = (
             regressors.means[1:],
-            regressors.covariance[1:, 1:],
+            regressors.covariance[1:, 1 : len(values)],
             regressors.firsts,
         )
         blocks, variances = firsts[:-1] - 1, covariance.diagonal()
@@ -84,6 +86,7 @@ class LogisticModel(NamedTuple):
             ranked=np.empty(len(blocks), np.int64),
             everything=np.pad(np.arange(len(values)), (0, 3))[:-3],
             scores=np.zeros((2, (len(values) + 4) * levels)),
+            spare=np.empty((2, unknowns, unknowns)),
             fits=Records.allocate(1 << 21, 1 << 16),
             tests=Records.allocate(1 << 21, 1 << 14),
             latest=np.zeros(1, np.int64),
@@ -185,10 +188,13 @@ def _fit(model: LogisticModel, node: int, parents: Ints) -> tuple[int, int]:
         numbers[record] = fit_logistic(
             model.design, model.solver, model.regressors.firsts[node], m, size
         )
-        start = m
+        start, factor = m, model.solver.factor
         for rank in range(count):
             stop = start + m * _width(model, ranked[rank])
-            numbers[record + 1 + rank], start = wald_test(model.solver, start, stop, size * m), stop
+            numbers[record + 1 + rank] = wald_test(
+                factor, effects, start, stop, size * m, model.spare
+            )
+            start = stop
         for unknown in range(size * m):
             numbers[record + 1 + count + unknown] = effects[unknown]
     return record, n_unknowns
@@ -288,7 +294,7 @@ def _score_test(model: LogisticModel, m: int, known: int, size: int) -> float:
     regressors, statistic = model.regressors, 0.0
     extend_factor(regressors, known, size)
     for level in range(m):
-        solved = model.solver.spare[0, level]
+        solved = model.spare[0, level]
         for place in range(size):
             solved[place] = model.scores[0, regressors.chosen[place] * m + level] * (place >= known)
         statistic += substitute_forward(regressors.factor, solved, known, size)
@@ -302,7 +308,7 @@ def _fit_after_step(
     """Give the fit after the step that `_score_test` began."""
     regressors, m, trial = model.regressors, _width(model, node), model.solver.effects
     for level in range(m):
-        solved = model.solver.spare[0, level]
+        solved = model.spare[0, level]
         substitute_back(regressors.factor, solved, size)
         trial[level] = 0.0
         for place in range(1, size):

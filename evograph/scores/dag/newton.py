@@ -1,4 +1,4 @@
-"""Fitting a multinomial logistic regression, and testing the effects of a fitted one."""
+"""Fitting a multinomial logistic regression by Newton's method."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from evograph.scores.dag.elimination import (
 )
 from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
 
-__all__ = ["Solver", "fit_logistic", "start_from", "wald_test"]
+__all__ = ["Solver", "fit_logistic", "start_from"]
 
 _MOST_STEPS, _MOST_HALVINGS = 1000, 20
 _REACH = 4.0  # a longer step in one effect can round chances to 0 or 1, and never come back
@@ -37,7 +37,6 @@ class Solver(NamedTuple):
     falls: Floats
     """What each of them took off the gradient."""
     scalars: Floats
-    spare: Floats
     is_meticulous: bool = False
     """Whether to go on until the effects are exact too, and to leave the information at them."""
 
@@ -52,7 +51,6 @@ class Solver(NamedTuple):
             moves=np.empty((_MEMORY, room)),
             falls=np.empty((_MEMORY, room)),
             scalars=np.empty((2, _MEMORY)),
-            spare=np.empty((2, room, room)),
         )
 
 
@@ -137,24 +135,3 @@ def fit_logistic(design: Design, solver: Solver, response: int, m: int, size: in
         solver.scalars[0, age] = curvature = dot(move, fall, n_unknowns)
         age = age + 1 if curvature > 0 else _MEMORY
     return fit
-
-
-@subroutine
-def wald_test(solver: Solver, start: int, stop: int, n_unknowns: int) -> float:
-    """Give the Wald statistic of some fitted effects, or 0 if aliased ones could replace them."""
-    inverse, covariance, effects = solver.spare[0], solver.spare[1], solver.vectors[_STEP]
-    length, width = n_unknowns - start, stop - start
-    for place in range(length):  # each row of ``inverse`` becomes a column of the factor's inverse
-        entries = solver.factor[start + place][start:]
-        if entries[place] == 0:
-            return 0.0
-        for row in range(width):
-            inverse[row, place] = ((row == place) - dot(entries, inverse[row], place)) * entries[
-                place
-            ]
-    for row in range(width):
-        effects[row] = solver.effects[start + row]
-        for earlier in range(row + 1):
-            covariance[row, earlier] = dot(inverse[row], inverse[earlier], length)
-    factorise(covariance, 0, width, 0.0)
-    return substitute_forward(covariance, effects, 0, width)

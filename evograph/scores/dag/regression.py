@@ -15,7 +15,6 @@ from evograph.scores.dag.estimates import (
     Estimate,
     linear_estimates,
     logistic_estimates,
-    moments_of,
 )
 from evograph.scores.dag.features import Features, check_size, expand, spline_size
 from evograph.scores.dag.gaussian import parent_limit
@@ -27,7 +26,7 @@ from evograph.scores.dag.records import Records
 from evograph.scores.dag.score import terms_of
 from evograph.scores.score import Prices
 
-__all__ = ["RegressionModel", "RegressionScore"]
+__all__ = ["AdditiveScore", "RegressionModel", "RegressionScore"]
 
 
 class RegressionModel(NamedTuple):
@@ -53,7 +52,7 @@ class RegressionModel(NamedTuple):
 
 
 class RegressionScore(LinkedScore):
-    """A node depends on a sum of effects of its parents: straight lines, or else splines.
+    """A node depends on a sum of effects of its parents: a slope or a shift for each.
 
     That sum is a continuous node's mean, and gives a discrete node's log odds.
     """
@@ -62,26 +61,27 @@ class RegressionScore(LinkedScore):
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         super().__init__(dataset, family, name, penalty)
-        self._n_curves = spline_size(dataset.n) - 1 if family == "additive" else 0
-        check_size(dataset, family, self._n_curves)
+        check_size(dataset, family, self.n_curves)
+
+    @property
+    def n_curves(self) -> int:
+        """How many regressors a continuous parent has beyond its straight line."""
+        return 0
 
     @cached_property
     def _features(self) -> Features:
-        return expand(self.dataset, self._n_curves)
+        return expand(self.dataset, self.n_curves)
 
     @cached_property
     def _regressors(self) -> Regressors:
-        features = self._features
-        means, covariance = moments_of(features.values, self.dataset.weights)
-        chosen = np.zeros(len(means) + 3, np.int64)  # rows are read four at a time
-        return Regressors(means, covariance, features.firsts, chosen, np.empty(covariance.shape))
+        return Regressors.build(self._features, self.dataset.weights)
 
     def build_own_model(self) -> LinearModel | RegressionModel:
         """Make the family's own named tuple."""
         dataset, regressors = self.dataset, self._regressors
         offsets = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
         offsets = np.pad(offsets, (dataset.n_discrete, 0))
-        linear = LinearModel(regressors, offsets, float(dataset.n), np.empty(len(regressors.means)))
+        linear = LinearModel.build(regressors, offsets, float(dataset.n))
         if not dataset.n_discrete:
             return linear
         levels = int(dataset.cardinalities.max())
@@ -130,3 +130,12 @@ class RegressionScore(LinkedScore):
         to_units[0, 1:] = -features.centres[chosen] / features.scales[chosen]
         solution = solver.effects[:size], solver.factor[:size, :size]
         yield from logistic_estimates(name, levels, terms, *solution, to_units)
+
+
+class AdditiveScore(RegressionScore):
+    """As `RegressionScore`, with a spline for each continuous parent."""
+
+    @property
+    def n_curves(self) -> int:
+        """How many regressors a continuous parent has beyond its straight line."""
+        return spline_size(self.dataset.n) - 1
