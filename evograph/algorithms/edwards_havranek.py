@@ -8,13 +8,13 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.stepwise import undirected_space
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_number
+from evograph.foundation.masks import flipped
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import members
 from evograph.graphs.formulas import to_formula
 from evograph.runs.run import Run
 from evograph.scores.undirected.deviance import DevianceTest
 from evograph.scores.undirected.families import UndirectedScore
-from evograph.search.undirected.flips import flipped
 
 __all__ = ["EdwardsHavranek"]
 

@@ -15,6 +15,7 @@ from evograph.graphs.space import Space
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
 from evograph.search.dag.orders import sort_topologically
+from evograph.search.undirected.bounds import greatest_gains
 
 __all__ = ["Greedy"]
 
@@ -26,7 +27,7 @@ class Greedy(Algorithm):
     It starts from the best of the starting graphs, or else from the required edges alone. After
     a step it rescores only the moves at the nodes that changed, which is exact for a DAG score
     that adds up over the nodes. For any other, it also rescores a move before making it, and all
-    moves before it ends.
+    moves before it ends. For Gaussian undirected graphs, bounds make each step exact.
 
     Examples
     --------
@@ -80,6 +81,11 @@ class _Step:
         legal = (_dag_moves if self.space.directed else _undirected_moves)(self.masks, self.space)
         outdated = legal & (np.isnan(self.gains) | (self.score == math.inf))
         doubtful = legal & (not self._additive)
+        bounds = None
+        if self._by_score and not self.space.directed:
+            bounds = greatest_gains(self.run.problem.score, self.masks)
+        if bounds is not None:
+            self.gains[:], outdated = bounds, np.zeros_like(legal)
         while legal.any() and self._rescore(outdated):
             doubtful &= ~outdated
             gains = np.where(legal, self.gains, -np.inf)
@@ -87,7 +93,7 @@ class _Step:
             best = np.argmax(gains >= gains.max() - self.run.tolerance)
             node, other = divmod(int(best), len(gains))
             if gains[node, other] <= self.run.tolerance:
-                if not doubtful.any():
+                if bounds is not None or not doubtful.any():
                     return None
                 outdated = doubtful.copy()
             elif doubtful[node, other]:

@@ -4,13 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.errors import EvographError
+from evograph.foundation.masks import flipped, unpack
+from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import flip_keeps_decomposable, rows_of
 from evograph.graphs.space import Space
 from evograph.runs.run import Run
-from evograph.search.undirected.flips import flipped
+from evograph.search.undirected.bounds import greatest_gains
 from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Backward", "Forward", "undirected_space"]
@@ -24,7 +28,7 @@ def undirected_space(run: Run) -> Space:
 
 
 class _Stepwise(Algorithm):
-    """Each generation fits every flip in one direction, and makes the best."""
+    """Each generation makes the best flip in one direction, and fits all that could be it."""
 
     adds: ClassVar[bool]
 
@@ -42,14 +46,20 @@ class _Stepwise(Algorithm):
 
     def advance(self, run: Run) -> list[Genome]:
         """Take the best step, or end if none improves the score."""
-        space, masks, before = run.problem.space, run.population[0].masks(), run.best_score
-        rows = rows_of(masks)
-        for a, b in space.open_pairs.tolist():
+        space, score = run.problem.space, run.problem.score
+        masks, before = run.population[0].masks(), run.best_score
+        rows, pairs = rows_of(masks), space.open_pairs
+        pairs = pairs[unpack(masks)[*pairs.T] != self.adds]
+        gains = greatest_gains(score, masks) if is_built_in(run.toolbox.evaluate) else None
+        bounds = np.full(len(pairs), math.inf) if gains is None else gains[*pairs.T].round(6)
+        hopeful = np.flatnonzero(bounds > 0)
+        for number in hopeful[np.argsort(-bounds[hopeful], kind="stable")].tolist():
+            if bounds[number] < before - run.best_score:
+                break
             if run.budget.exhausted():
                 return [run.best]
-            if rows[a] >> b & 1 != self.adds and (
-                not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b)
-            ):
+            a, b = pairs[number].tolist()
+            if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
                 run.evaluate(run.encode(flipped(masks, [(a, b)])))
         if run.best_score == before:
             run.end("finished")

@@ -1,6 +1,7 @@
 """Random undirected graphs, and Gaussian, discrete or mixed data from them."""
 
 from collections.abc import Hashable, Mapping
+from itertools import pairwise, starmap
 
 import numpy as np
 import pandas as pd
@@ -97,10 +98,12 @@ def simulate_undirected(
     counts = np.array([levels.get(node, 0) for node in graph.nodes], np.int64)
     weights = _draw_weights(graph, counts == 0, strength, rng)
     if levels:
-        values = _gibbs(weights, counts.tolist(), n, heterogeneous, rng)
+        values = _gibbs(
+            _couplings(weights, counts.tolist(), heterogeneous, rng), counts.tolist(), n, rng
+        )
     else:
         root = np.linalg.cholesky(np.linalg.inv(np.eye(len(weights)) - weights))
-        values = root @ rng.normal(size=(len(weights), n))
+        values = list(root @ rng.normal(size=(len(weights), n)))
     columns = [
         pd.Categorical.from_codes(own.astype(int), pd.Index([f"l{i}" for i in range(count)]))
         if count
@@ -126,49 +129,57 @@ def _draw_weights(
     return weights
 
 
-def _gibbs(
-    weights: Floats, counts: list[int], n: int, heterogeneous: bool, rng: np.random.Generator
-) -> Floats:
-    """Sample the density whose edges each add ``weight × score × score`` to its logarithm.
+def _couplings(
+    weights: Floats, counts: list[int], heterogeneous: bool, rng: np.random.Generator
+) -> list[dict[int, Floats]]:
+    """Give each node, for each neighbour, what the products of their features add to the density.
 
-    A measurement is its own score. A discrete variable scores its levels anew for each edge, and
-    may add to the precision of the measurement at the other end.
+    A discrete variable's features are the indicators of its levels, which it scores anew for each
+    edge. A measurement's are ``x`` and ``-x² / 2``.
     """
-    neighbours = [np.flatnonzero(row).tolist() for row in weights]
     scores, precisions = {}, {}
-    for node, count in enumerate(counts):
-        for other in neighbours[node] if count else ():
+    for node, other in np.argwhere(weights).tolist():
+        scores[node, other] = np.array([1.0, 0.0])
+        if count := counts[node]:
             ranks = rng.permutation(count)
             scores[node, other] = (ranks - ranks.mean()) / ranks.std()
             if heterogeneous and not counts[other]:
-                precisions[node, other] = (
-                    2 * abs(weights[node, other]) * rng.permutation(ranks) / (count - 1)
-                )
-    biases = [rng.normal(0, 0.3, count) for count in counts]
-    state = [rng.integers(count, size=n) if count else np.zeros(n) for count in counts]
-    for node in [*range(len(counts))] * _SWEEPS:
-        around = neighbours[node]
-        pulls = np.zeros((len(around), n))
-        for pull, other in zip(pulls, around, strict=True):
-            seen = scores[other, node].take(state[other]) if counts[other] else state[other]
-            np.multiply(seen, weights[node, other], out=pull)
-        if not counts[node]:
-            precision = 1 + sum(
-                precisions[other, node][state[other]]
-                for other in around
-                if (other, node) in precisions
-            )
-            state[node] = pulls.sum(axis=0) / precision + rng.normal(size=n) / np.sqrt(precision)
-            continue
-        own = np.reshape([scores[node, other] for other in around], (-1, counts[node]))
-        logs = biases[node][:, None] + own.T @ pulls
-        for other in around:
-            if (node, other) in precisions:
-                logs -= np.outer(precisions[node, other], state[other] ** 2 / 2)
-        odds = np.exp(logs - logs.max(axis=0))
-        chance = rng.random(n) * odds.sum(axis=0)
-        state[node] = np.zeros(n, np.int64)
-        for level in odds[:-1]:
-            chance -= level
-            state[node] += chance > 0
-    return np.array(state, np.float64)
+                precisions[node, other] = 2 * rng.permutation(ranks) / (count - 1)
+    couplings: list[dict[int, Floats]] = [{} for _ in counts]
+    for node, other in scores:
+        couplings[node][other] = weights[node, other] * np.outer(
+            scores[node, other], scores[other, node]
+        )
+    for (node, other), added in precisions.items():
+        couplings[node][other][:, 1] = couplings[other][node][1] = abs(weights[node, other]) * added
+    return couplings
+
+
+def _gibbs(
+    couplings: list[dict[int, Floats]], counts: list[int], n: int, rng: np.random.Generator
+) -> list[Floats]:
+    """Run a chain for each row, and give each node's values or the numbers of its levels."""
+    biases = [rng.normal(0, 0.3, count) if count else [0.0, 1.0] for count in counts]
+    ends = np.cumsum([1, *map(len, biases)]).tolist()
+    features, spans = np.ones((ends[-1], n)), list(starmap(range, pairwise(ends)))
+    updates = []
+    for count, span, bias, around in zip(counts, spans, biases, couplings, strict=True):
+        own = features[span.start : span.stop]
+        own[:] = np.arange(count)[:, None] == rng.integers(count, size=n) if count else 0
+        seen = np.array([0, *(row for other in around for row in spans[other])])
+        updates.append((count, own, np.column_stack([bias, *around.values()]), seen))
+    for count, own, slopes, seen in updates * _SWEEPS:
+        terms = slopes @ features.take(seen, 0)
+        if count:
+            odds = np.exp(terms - terms.max(axis=0))
+            for level in range(1, count):
+                odds[level] += odds[level - 1]
+            own[:] = reached = rng.random(n) * odds[-1] <= odds
+            own[1:] = reached[1:] > reached[:-1]
+        else:
+            pull, precision = terms
+            own[0] = (pull + rng.standard_normal(n) * np.sqrt(precision)) / precision
+            own[1] = -0.5 * own[0] ** 2
+    return [
+        np.arange(count, dtype=float) @ own if count else own[0] for count, own, _, _ in updates
+    ]

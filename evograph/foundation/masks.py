@@ -9,7 +9,9 @@ from evograph.foundation.arrays import Bools, Ints, Masks
 __all__ = [
     "arcs_of",
     "count_arcs",
+    "edges_of",
     "empty_masks",
+    "flipped",
     "masks_from_arcs",
     "pack",
     "row_sizes",
@@ -59,6 +61,18 @@ def toggled(masks: Masks, arcs: Iterable[Sequence[int]]) -> Masks:
     for parent, child in arcs:
         words[child, parent >> 6] ^= 1 << (parent & 63)
     return masks
+
+
+def flipped(masks: Masks, pairs: Iterable[Sequence[int]]) -> Masks:
+    """Give a copy of an undirected graph with each edge added, or removed if it is there."""
+    return toggled(masks, [arc for a, b in pairs for arc in ((a, b), (b, a))])
+
+
+def edges_of(masks: Masks) -> Ints:
+    """List an undirected graph's edges, each with its lower node first."""
+    arcs = arcs_of(masks)
+    edges: Ints = arcs[arcs[:, 0] < arcs[:, 1]]
+    return edges
 
 
 def symmetrised(masks: Masks) -> Masks:

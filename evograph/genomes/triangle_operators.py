@@ -12,6 +12,7 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.arrays import Bools
+from evograph.foundation.masks import flipped
 from evograph.foundation.randomness import Rng, generator_from
 from evograph.genomes.choice import OneOf
 from evograph.genomes.problem import Problem
@@ -24,7 +25,9 @@ from evograph.graphs.chordal import (
     rows_of,
 )
 from evograph.search.budget import Budget
-from evograph.search.undirected.flips import LEAST_GAIN, FlipSearch, flipped
+from evograph.search.undirected.descent import LEAST_GAIN
+from evograph.search.undirected.effort import EASY
+from evograph.search.undirected.flips import FlipSearch
 from evograph.search.undirected.forecasts import FEW_VARIABLES
 from evograph.search.undirected.neighbourhoods import Neighbourhoods
 
@@ -63,7 +66,7 @@ def promising_triangle(
 ) -> Triangle:
     """Draw a graph that joins each variable to most of its best predictors."""
     masks = problem.workspace(Neighbourhoods).draw(generator_from(rng))
-    return kind.from_masks(masks, problem.space)
+    return kind.from_masks(problem.workspace(FlipSearch).narrowed(masks), problem.space)
 
 
 def _mated(first: Triangle, second: Triangle, rng: Rng) -> tuple[Triangle, Triangle]:
@@ -123,11 +126,12 @@ def mate_better_parts(
 ) -> tuple[Triangle, ...]:
     """Give the first child the better parent's side of each connected set of differences.
 
-    The second gets the other sides. If that makes nothing new, `mate_neighbourhood` takes over.
+    The second gets the other sides. If that makes nothing new, `mate_neighbourhood` takes over,
+    unless a graph costs too much to fit on the off chance.
     """
-    masks, partner = first.masks(), second.masks()
-    child = problem.workspace(FlipSearch).with_better_parts(masks, partner, budget or Budget())
-    if child is masks or np.array_equal(child, partner):
+    search, masks, partner = problem.workspace(FlipSearch), first.masks(), second.masks()
+    child = search.with_better_parts(masks, partner, budget or Budget())
+    if (child is masks or np.array_equal(child, partner)) and search.effort(masks) == EASY:
         return mate_neighbourhood(first, second, rng=rng)
     return _mated(first.assign(child), second.assign(partner ^ child ^ masks), rng)
 

@@ -15,6 +15,7 @@ from evograph.foundation.arrays import Masks
 
 __all__ = [
     "JunctionTree",
+    "Regions",
     "Rows",
     "complete_sets",
     "components",
@@ -30,6 +31,8 @@ __all__ = [
 ]
 
 Rows: TypeAlias = Sequence[int]
+Regions: TypeAlias = dict[int, list[int]]
+"""For some sets of nodes, connected components of the graph without them."""
 
 _MOST_DEAD_ENDS = 20_000
 
@@ -113,7 +116,7 @@ def peel(rows: Rows, n_discrete: int) -> tuple[list[tuple[int, int]], int]:
             around = rows[node] & left
             if not left >> node & 1 or (node < n_discrete and around >> n_discrete):
                 continue
-            if _is_complete(rows, around):
+            if not around & around - 1 or _is_complete(rows, around):
                 clique, staying = around | 1 << node, around
                 for other in members(around):
                     if not rows[other] & left & ~clique and (other < n_discrete) == (
@@ -131,16 +134,29 @@ def is_decomposable(rows: Rows, n_discrete: int) -> bool:
     return not peel(rows, n_discrete)[1]
 
 
-def flip_keeps_decomposable(rows: Rows, n_discrete: int, a: int, b: int) -> bool:
-    """Tell whether a decomposable graph stays so when the edge is added or removed."""
+def flip_keeps_decomposable(
+    rows: Rows, n_discrete: int, a: int, b: int, regions: Regions | None = None
+) -> bool:
+    """Tell whether a decomposable graph stays so when the edge is added or removed.
+
+    To ask often about one graph, pass the same ``regions``, which remembers what was searched.
+    """
     shared, discrete = rows[a] & rows[b], (1 << n_discrete) - 1
     both_discrete = max(a, b) < n_discrete
     if rows[a] >> b & 1:
         return _is_complete(rows, shared) and not (both_discrete and shared & ~discrete)
-    reached = _reach(rows, 1 << a, ~shared)
-    if reached & discrete and not both_discrete:  # the path may run through the extra node
-        reached = _reach(rows, discrete & ~shared, ~shared)
-    return not reached >> b & 1
+    known = [] if regions is None else regions.setdefault(shared, [])
+    for reached in known:
+        if reached & (1 << a | 1 << b):
+            a, b = (a, b) if reached >> a & 1 else (b, a)
+            break
+    else:
+        known.append(reached := _reach(rows, 1 << a, ~shared))
+    if reached >> b & 1:
+        return False
+    if both_discrete or not reached & discrete:
+        return True
+    return not _reach(rows, 1 << b, ~shared) & discrete  # a path through the extra node
 
 
 def triangulated(rows: Rows, allowed: Rows, n_discrete: int) -> list[int] | None:

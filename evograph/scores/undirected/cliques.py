@@ -21,11 +21,11 @@ from evograph.scores.undirected.parts import (
 __all__ = [
     "LEAST_VARIANCE",
     "LOG_2_PI",
-    "cell_moments",
+    "cell_of_rows",
     "count_cells",
     "count_clique_parameters",
     "fit_clique",
-    "margin",
+    "log_determinant",
 ]
 
 LOG_2_PI = math.log(2 * math.pi)
@@ -38,7 +38,7 @@ def count_cells(dataset: Dataset, discrete: Sequence[int]) -> int:
     return math.prod([len(dataset.levels[node]) for node in discrete])
 
 
-def _cell_of_rows(dataset: Dataset, discrete: Sequence[int], *, dense: bool) -> tuple[Ints, int]:
+def cell_of_rows(dataset: Dataset, discrete: Sequence[int], *, dense: bool) -> tuple[Ints, int]:
     """Number each row's cell. Unless ``dense``, a large table's empty cells get no number."""
     cells, size = np.zeros(len(dataset.weights), np.int64), 1
     for node in discrete:
@@ -51,27 +51,22 @@ def _cell_of_rows(dataset: Dataset, discrete: Sequence[int], *, dense: bool) -> 
     return cells, size
 
 
-def margin(dataset: Dataset, discrete: Sequence[int]) -> Floats:
-    """Give the share of the observations in each cell of a table."""
-    cells, size = _cell_of_rows(dataset, discrete, dense=True)
-    return np.bincount(cells, dataset.weights, size) / dataset.n
-
-
 @kernel
 def _sum_products(
     cells: Ints, weights: Floats, values: Floats, chosen: Ints, moments: Floats
 ) -> None:
-    point = np.ones(len(chosen) + 1)
-    for row in range(len(cells)):
-        for place in range(len(chosen)):
-            point[place + 1] = values[chosen[place], row]
-        for a in range(moments.shape[1]):
-            weighted, sums = weights[row] * point[a], moments[cells[row], a]
-            for b in range(len(point)):
-                sums[b] += weighted * point[b]
+    for a in range(moments.shape[1]):
+        for b in range(a, moments.shape[2]):
+            for row in range(len(cells)):
+                product = weights[row] * values[chosen[a - 1], row] if a else weights[row]
+                moments[np.uint64(cells[row]), a, b] += (
+                    product * values[chosen[b - 1], row] if b else product
+                )
+            for cell in range(len(moments) * (b < moments.shape[1])):
+                moments[cell, b, a] = moments[cell, a, b]
 
 
-def cell_moments(dataset: Dataset, nodes: int, *, shared: bool, dense: bool) -> Floats:
+def _cell_moments(dataset: Dataset, nodes: int, *, shared: bool, dense: bool) -> Floats:
     """Sum the products of (1, x) within each cell, over ``n``.
 
     If the cells share a covariance matrix, only each cell's first row is needed, and given.
@@ -81,7 +76,7 @@ def cell_moments(dataset: Dataset, nodes: int, *, shared: bool, dense: bool) -> 
     depth = 1 if shared else width
     cells, size = (None, count_cells(dataset, discrete))
     if not dense or size * depth * width <= MOST_NUMBERS:
-        cells, size = _cell_of_rows(dataset, discrete, dense=dense)
+        cells, size = cell_of_rows(dataset, discrete, dense=dense)
     if cells is None or size * depth * width > MOST_NUMBERS:
         raise too_wide(dataset, nodes)
     moments = np.zeros((size, depth, width))
@@ -96,53 +91,97 @@ def count_clique_parameters(dataset: Dataset, nodes: int, *, shared: bool) -> in
     return cells * (1 + size) - 1 + (1 if shared else cells) * size * (size + 1) // 2
 
 
-def _estimates(
-    dataset: Dataset, nodes: int, *, shared: bool, dense: bool
-) -> tuple[Floats, Floats, Floats]:
-    """Give every cell's probability, and the means and covariances of the occupied ones."""
-    discrete, continuous = split(dataset, nodes)
-    correlation = dataset.correlation.take(continuous, 0).take(continuous, 1)
-    if not discrete:
-        return np.ones(1), np.zeros((1, len(continuous))), correlation[None]
-    moments = cell_moments(dataset, nodes, shared=shared, dense=dense)
-    shares = moments[:, 0, 0]
-    moments = moments[shares > 0]
-    means = moments[:, 0, 1:] / moments[:, 0, :1]
+@kernel
+def _log_determinant(matrix: Floats, chosen: Ints) -> float:
+    size, total = len(chosen), 0.0
+    own = np.zeros((size, size))
+    for a in range(size):
+        for b in range(size):
+            own[a, b] = matrix[chosen[a], chosen[b]]
+    for k in range(size):
+        if not own[k, k] > LEAST_VARIANCE:
+            return -np.inf
+        total += math.log(own[k, k])
+        for a in range(k + 1, size):
+            weight, line, pivots = own[k, a] / own[k, k], own[a, a:], own[k, a:]
+            for b in range(len(line)):
+                line[b] -= weight * pivots[b]
+    return total
+
+
+def log_determinant(matrix: Floats, chosen: Sequence[int]) -> float:
+    """Give that of some standardised variables' covariances, or minus infinity if singular."""
+    return _log_determinant(matrix, np.array(chosen, np.int64))
+
+
+@kernel
+def _sum_over_cells(moments: Floats, correlation: Floats, chosen: Ints, n: float) -> float:
+    """Give twice the cells' entropy plus the mean log determinant, or -inf if one is singular."""
+    size, shared = len(chosen), moments.shape[1] == 1
+    covariance, places = np.zeros((size, size)), np.zeros(size, np.int64)
+    for a in range(size):
+        places[a] = a
+        for b in range(size):
+            covariance[a, b] = correlation[chosen[a], chosen[b]]
+    total, spare = 0.0, n
+    for cell in range(len(moments)):
+        share, sums = moments[cell, 0, 0], moments[cell, 0, 1:]
+        if share > 0:
+            total, spare = total - 2 * share * math.log(share), spare - 1
+            for a in range(size):
+                for b in range(size):
+                    if shared:
+                        covariance[a, b] -= sums[a] * sums[b] / share
+                    else:
+                        products = moments[cell, a + 1, b + 1]
+                        covariance[a, b] = (products - sums[a] * sums[b] / share) / share
+            if not shared:
+                if n * share < size + 0.5:
+                    return -np.inf
+                total += share * _log_determinant(covariance, places)
     if shared:
-        return shares, means, (correlation - means.T @ moments[:, 0, 1:])[None]
-    return (
-        shares,
-        means,
-        moments[:, 1:, 1:] / moments[:, :1, :1] - means[:, None] * means[..., None],
-    )
+        return total + _log_determinant(covariance, places) if spare >= size else -np.inf
+    return total
 
 
 def fit_clique(dataset: Dataset, nodes: int, *, shared: bool) -> PartFit:
     """Fit the saturated model of a set, with one covariance matrix or one for each cell."""
-    shares, _, covariances = _estimates(dataset, nodes, shared=shared, dense=False)
-    shares, size = shares[shares > 0], covariances.shape[1]
-    fit = -2 * float(shares @ np.log(shares))
-    if size:
-        spare = dataset.n - len(shares) if shared else round(dataset.n * shares.min()) - 1
-        log_determinants = _log_determinants(covariances) if spare >= size else None
-        if log_determinants is None:
-            raise _unbounded(dataset, nodes, shared=shared)
-        fit += size * (1 + LOG_2_PI) + (
-            log_determinants[0] if shared else shares @ log_determinants
+    discrete, continuous = split(dataset, nodes)
+    if discrete:
+        moments, chosen = (
+            _cell_moments(dataset, nodes, shared=shared, dense=False),
+            np.array(continuous, np.int64),
         )
+        fit = _sum_over_cells(moments, dataset.correlation, chosen, float(dataset.n))
+    else:
+        fit = (
+            log_determinant(dataset.correlation, continuous)
+            if dataset.n > len(continuous)
+            else -math.inf
+        )
+    if fit == -math.inf:
+        raise _unbounded(dataset, nodes, shared=shared)
     return PartFit(
-        dataset.n * float(fit),
+        dataset.n * (fit + len(continuous) * (1 + LOG_2_PI)),
         count_clique_parameters(dataset, nodes, shared=shared),
         lambda: [_factor(dataset, nodes, shared=shared)],
     )
 
 
-def _log_determinants(covariances: Floats) -> Floats | None:
-    try:
-        variances = np.linalg.cholesky(covariances).diagonal(0, 1, 2) ** 2
-    except np.linalg.LinAlgError:
-        return None
-    return np.log(variances).sum(axis=1) if variances.min() > LEAST_VARIANCE else None
+def _estimates(dataset: Dataset, nodes: int, *, shared: bool) -> tuple[Floats, Floats, Floats]:
+    """Give every cell's probability, and the means and covariances of the occupied ones."""
+    discrete, continuous = split(dataset, nodes)
+    correlation = dataset.correlation.take(continuous, 0).take(continuous, 1)
+    if not discrete:
+        return np.ones(1), np.zeros((1, len(continuous))), correlation[None]
+    moments = _cell_moments(dataset, nodes, shared=shared, dense=True)
+    shares = moments[:, 0, 0]
+    moments = moments[shares > 0]
+    means = moments[:, 0, 1:] / moments[:, 0, :1]
+    if shared:
+        return shares, means, (correlation - means.T @ moments[:, 0, 1:])[None]
+    products = moments[:, 1:, 1:] / moments[:, :1, :1]
+    return shares, means, products - means[:, None] * means[..., None]
 
 
 def _unbounded(dataset: Dataset, nodes: int, *, shared: bool) -> NoFitError:
@@ -156,7 +195,7 @@ def _unbounded(dataset: Dataset, nodes: int, *, shared: bool) -> NoFitError:
 
 
 def _factor(dataset: Dataset, nodes: int, *, shared: bool) -> Factor:
-    shares, means, covariances = _estimates(dataset, nodes, shared=shared, dense=True)
+    shares, means, covariances = _estimates(dataset, nodes, shared=shared)
     occupied, size = shares > 0, means.shape[1]
     inverses = np.asarray(np.linalg.inv(covariances), np.float64)
     constant, linear = np.full(len(shares), -np.inf), np.full((len(shares), size), np.nan)

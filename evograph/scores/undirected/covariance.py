@@ -10,13 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Floats
 from evograph.foundation.compiled import kernel, subroutine
-from evograph.scores.undirected.cliques import LEAST_VARIANCE
-from evograph.scores.undirected.newton import Design, maximise, point_at
-from evograph.scores.undirected.parts import MOST_NUMBERS
+from evograph.foundation.masks import unpack
+from evograph.graphs.chordal import Rows, junction_tree, masks_of, members
+from evograph.scores.undirected.cliques import LEAST_VARIANCE, LOG_2_PI
+from evograph.scores.undirected.curvature import factored_curvature
+from evograph.scores.undirected.newton import Ascent, Design
+from evograph.scores.undirected.parts import MOST_NUMBERS, TOLERANCE, Factor, PartFit, unsettled
 
-__all__ = ["Selection", "regress_last", "select_covariance"]
+__all__ = ["Selection", "fit_gaussian", "regress_last", "select_covariance"]
 
 
 class Selection(NamedTuple):
@@ -33,15 +37,22 @@ def regress_last(system: Floats, size: int, solution: Floats) -> float:
 
     Reads and overwrites the upper triangle of their covariance matrix. Gives 0 if that is singular.
     """
-    for k in range(size):
-        line = system[k]
-        if not line[k] > LEAST_VARIANCE:
-            return 0.0
-        inverse = line[k] = 1 / line[k]
-        for i in range(k + 1, size + 1):
-            weight, other = line[i] * inverse, system[i]
-            for j in range(i, size + 1):
-                other[np.uint64(j)] -= weight * line[np.uint64(j)]
+    for i in range(size + 1):
+        line, whole = system[i], i - i % 4
+        for k in range(0, whole, 4):  # four earlier rows at once, to store less often
+            a, b, c, d = system[k], system[k + 1], system[k + 2], system[k + 3]
+            p, q, r, s = a[i] * a[k], b[i] * b[k + 1], c[i] * c[k + 2], d[i] * d[k + 3]
+            for j in range(np.uint64(i), np.uint64(size + 1)):
+                line[j] -= p * a[j] + q * b[j] + r * c[j] + s * d[j]
+        for k in range(whole, i):
+            a = system[k]
+            p = a[i] * a[k]
+            for j in range(np.uint64(i), np.uint64(size + 1)):
+                line[j] -= p * a[j]
+        if i < size:
+            if not line[i] > LEAST_VARIANCE:
+                return 0.0
+            line[i] = 1 / line[i]
     for k in range(size - 1, -1, -1):
         total = system[k, size]
         for j in range(k + 1, size):
@@ -146,17 +157,39 @@ def _finish_by_newton(
 ) -> Selection | None:
     size, unit = len(observed), np.eye(len(observed))
     a, b = np.triu(adjacent + unit).nonzero()
-    statistics = np.column_stack([0 * a, a, b])
-    design = Design(np.ones((1, 1)), np.ones((1, 0)), statistics, observed[a, b], size)
-    base, halved = np.zeros(1), np.where(a == b, -0.5, -1.0)
-    diagonal, shrinkage = np.maximum(precision * unit, unit), 1e-6
-    while True:  # the regressions of an unfinished fit need not form a positive definite matrix
-        start = halved * ((1 - shrinkage) * precision + shrinkage * diagonal)[a, b]
-        if shrinkage == 1 or point_at(design, base, start).likelihood > -np.inf:
+    statistics = np.column_stack([0 * a, 1 + a, 1 + b])
+    design = Design(np.zeros((1, 0), np.int64), statistics, observed[a, b])
+    nothing, one_cell = np.zeros(0, np.int64), np.ones((1, 1))
+    ascent = Ascent(design, junction_tree([], 0), nothing, np.zeros(size, np.int64), [])
+    halved, diagonal = np.where(a == b, -0.5, -1.0), np.maximum(precision * unit, unit)
+    # The regressions of an unfinished fit need not form a positive definite matrix.
+    for shrinkage in 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1:
+        if ascent.start_at(halved * ((1 - shrinkage) * precision + shrinkage * diagonal)[a, b]):
             break
-        shrinkage = min(1, 10 * shrinkage)
-    point = maximise(design, base, start, tolerance)
-    if point is None:
+
+    def curvature(_: int) -> Floats:
+        at = ascent.parameters
+        return factored_curvature(statistics, at, one_cell, one_cell[0], pooled=True, slack=0)
+
+    if not ascent.reach_top(curvature, tolerance):
         return None
-    precision[a, b] = precision[b, a] = point.parameters / halved
-    return Selection(-2 * point.likelihood - size, point.covariances[0], precision)
+    precision[a, b] = precision[b, a] = ascent.parameters / halved
+    covariance = np.asarray(np.linalg.inv(precision), np.float64)
+    return Selection(-2 * ascent.likelihood - size, (covariance + covariance.T) / 2, precision)
+
+
+def fit_gaussian(dataset: Dataset, rows: Rows, nodes: int) -> PartFit:
+    """Fit the subgraph on a connected set of continuous nodes, or raise `NoFitError`."""
+    chosen = np.array(members(nodes))
+    adjacent = unpack(masks_of(rows, len(rows))).take(chosen, 0).take(chosen, 1)
+    chosen -= dataset.n_discrete
+    observed = dataset.correlation.take(chosen, 0).take(chosen, 1)
+    fitted = select_covariance(observed, adjacent, TOLERANCE / dataset.n)
+    if fitted is None:
+        raise unsettled(dataset, nodes)
+    size = len(chosen)
+    return PartFit(
+        dataset.n * (size * (1 + LOG_2_PI) + fitted.log_determinant),
+        2 * size + int(np.count_nonzero(adjacent)) // 2,
+        lambda: [Factor(nodes, np.zeros(1), np.zeros((1, size)), fitted.precision[None])],
+    )

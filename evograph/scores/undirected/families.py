@@ -7,14 +7,17 @@ from typing import overload
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.foundation.arrays import Floats, Masks
+from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_choice, quote
 from evograph.graphs.chordal import Rows, components, members, peel, rows_of
 from evograph.scores.score import CRITERIA, Score
 from evograph.scores.undirected.cache import Cache
-from evograph.scores.undirected.cliques import fit_clique, margin
-from evograph.scores.undirected.cores import fit_core
+from evograph.scores.undirected.cliques import fit_clique
+from evograph.scores.undirected.covariance import fit_gaussian
+from evograph.scores.undirected.loglinear import fit_loglinear
+from evograph.scores.undirected.mixed import fit_mixed
 from evograph.scores.undirected.parts import NoFitError, PartFit
+from evograph.scores.undirected.summaries import Summaries
 
 __all__ = ["FAMILIES", "UndirectedScore", "chosen_family", "undirected_score"]
 
@@ -34,7 +37,7 @@ class UndirectedScore(Score):
         self.units = 2 * dataset.n * float(np.log(dataset.scales).sum())
         self._graphs: Cache[tuple[float, float, int]] = Cache()
         self._parts: Cache[tuple[float, int]] = Cache()
-        self._margins: Cache[Floats] = Cache()
+        self._summaries = Summaries(dataset)
 
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a graph's fit (infinite if it has none), free parameters and number of edges."""
@@ -79,14 +82,11 @@ class UndirectedScore(Score):
         """Fit one of `parts`, or raise `NoFitError` with the reason."""
         if complete:
             return fit_clique(self.dataset, nodes, shared=self.shared)
-        return fit_core(self.dataset, rows, nodes, self._margin, shared=self.shared)
-
-    def _margin(self, nodes: int) -> Floats:
-        shares = self._margins.get(nodes)
-        if shares is None:
-            shares = margin(self.dataset, members(nodes))
-            self._margins.keep(nodes, shares, shares.nbytes)
-        return shares
+        if not nodes & (1 << self.dataset.n_discrete) - 1:
+            return fit_gaussian(self.dataset, rows, nodes)
+        if not nodes >> self.dataset.n_discrete:
+            return fit_loglinear(self._summaries, rows, nodes)
+        return fit_mixed(self._summaries, rows, nodes, shared=self.shared)
 
 
 @overload

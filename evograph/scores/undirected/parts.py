@@ -8,10 +8,22 @@ from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.chordal import members
 
-__all__ = ["MOST_NUMBERS", "Factor", "NoFitError", "PartFit", "named", "split", "too_wide"]
+__all__ = [
+    "MOST_NUMBERS",
+    "TOLERANCE",
+    "Factor",
+    "NoFitError",
+    "PartFit",
+    "named",
+    "split",
+    "too_wide",
+    "unsettled",
+]
 
 MOST_NUMBERS = 1 << 25
 """The most numbers that one array of a fit may hold."""
+TOLERANCE = 1e-9
+"""A fit has converged when a step gains less log-likelihood than this."""
 
 
 class NoFitError(EvographError):
@@ -56,4 +68,17 @@ def too_wide(dataset: Dataset, nodes: int) -> NoFitError:
     return NoFitError(
         f"The graph is too wide to fit: the edges among {named(dataset, nodes)} need tables of "
         f"more than {MOST_NUMBERS:,} numbers. Remove edges or merge levels."
+    )
+
+
+def unsettled(dataset: Dataset, nodes: int) -> NoFitError:
+    """Give the error for a part whose fit does not converge."""
+    cause = "There are too few rows for so many edges."
+    if nodes >> dataset.n_discrete:
+        cause = (
+            "The likelihood is unbounded, or all but: there are too few rows for so many edges, or "
+            "a column is almost a function of others."
+        )
+    return NoFitError(
+        f"The fit of the edges among {named(dataset, nodes)} does not converge. {cause}"
     )

@@ -155,7 +155,6 @@ def _sweep(
     layout: Layout,
     observed: Floats,
     logs: Floats,
-    fitted: Floats,
     tables: Floats,
     separators: Floats,
     scratch: Floats,
@@ -172,16 +171,15 @@ def _sweep(
             here = clique
         while generator < len(starts) - 1 and layout.sources[2 * size + generator] == clique:
             first, last = starts[generator], starts[generator + 1]
-            _sum_onto(layout, 2 * size + generator, tables, fitted[first:last])
-            if observed[first] >= 0:
-                for cell in range(first, last):
-                    ratio = 0.0
-                    if fitted[cell] > 0:
-                        ratio = observed[cell] / fitted[cell]
-                        gain += fitted[cell] * (ratio - 1) ** 2 / (ratio + 1)
-                    scratch[cell - first] = ratio
-                    logs[cell] += math.log(ratio)
-                _multiply(layout, 2 * size + generator, tables, scratch)
+            _sum_onto(layout, 2 * size + generator, tables, scratch[: last - first])
+            for cell in range(first, last):
+                fitted, ratio = scratch[cell - first], 0.0
+                if fitted > 0:
+                    ratio = observed[cell] / fitted
+                    gain += fitted * (ratio - 1) ** 2 / (ratio + 1)
+                scratch[cell - first] = ratio
+                logs[cell] += math.log(ratio)
+            _multiply(layout, 2 * size + generator, tables, scratch)
             generator += 1
     return gain
 
@@ -220,29 +218,11 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def scale(
-    layout: Layout, observed: Floats, logs: Floats, fitted: Floats, tolerance: float
-) -> float:
+def scale(layout: Layout, observed: Floats, logs: Floats, tolerance: float) -> float:
     """Scale until a sweep gains less than ``tolerance`` an observation.
 
-    Parameters
-    ----------
-    layout
-        The tree and its generators.
-    observed
-        Each generator's margin. One that is negative keeps its potential.
-    logs
-        The generators' log potentials, which are updated.
-    fitted
-        Receives the fitted margins.
-    tolerance
-        See above.
-
-    Returns
-    -------
-    float
-        The mean log-likelihood, less the mean of the potentials that are kept. NaN if the sweeps
-        ran out.
+    ``observed`` holds each generator's margin, and ``logs`` its log potentials, which are updated.
+    Gives the mean log-likelihood, or NaN if the sweeps ran out.
     """
     tables, scratch = np.zeros(layout.clique_starts[-1]), np.zeros(layout.clique_starts[-1])
     separators = np.zeros(layout.separator_starts[-1])
@@ -251,7 +231,7 @@ def scale(
     previous, searches = np.inf, 0
     for sweep in range(1, _MOST_SWEEPS):
         _copy(logs, history[2])
-        gain = _sweep(layout, observed, logs, fitted, tables, separators, scratch)
+        gain = _sweep(layout, observed, logs, tables, separators, scratch)
         if gain < tolerance:
             return _load(layout, observed, logs, tables, separators, scratch)
         if sweep % _SWEEPS_A_SEARCH == 0 and gain > 0.3 * previous:

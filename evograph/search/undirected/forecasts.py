@@ -6,23 +6,28 @@ three and variances that differ, is added from the closed-form fit of the edge's
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.masks import unpack
+from evograph.foundation.masks import edges_of, unpack
 from evograph.graphs.chordal import Rows, members, rows_of
 from evograph.scores.undirected.cache import Cache
-from evograph.scores.undirected.covariance import select_covariance
+from evograph.scores.undirected.cliques import log_determinant
+from evograph.scores.undirected.covariance import Selection, select_covariance
 from evograph.scores.undirected.families import UndirectedScore
 from evograph.search.undirected.information import unexplained_variances
 from evograph.search.undirected.stand_in import stand_in
 
 __all__ = ["FEW_VARIABLES", "Forecast", "Forecaster"]
 
-FEW_VARIABLES = 8
+FEW_VARIABLES = 7
 """With no more than these, every flip counts as doubtful."""
+
+_ROUGH_TOLERANCE = 1e-4
+_NO_FIT = -1e300
 
 
 class Forecast(NamedTuple):
@@ -31,6 +36,8 @@ class Forecast(NamedTuple):
     pairs: list[list[int]]
     gains: list[float]
     """The expected fall in the score. A flip with a negative one is only worth a last check."""
+    scales: list[float]
+    """What each gain's error is proportional to: about the price of all the edge's parameters."""
 
 
 class Forecaster:
@@ -46,8 +53,10 @@ class Forecaster:
         # The share of its price by which a flip's forecast may fall short, and it still be good.
         self.margin = 0.5 if score.dataset.n_discrete else min(0.1 + 30 / score.dataset.n, 0.5)
         self._forecasts: Cache[Forecast] = Cache()
-        self._excesses: Cache[tuple[float, float]] = Cache()
-        self._cliques: Cache[tuple[float, float]] = Cache()
+        self._fits: Cache[float] = Cache()
+        self._last_selection: tuple[bytes, Selection | None] = b"", None
+        self._excesses: Cache[float] = Cache()
+        self._cliques: Cache[float] = Cache()
 
     def __call__(self, masks: Masks) -> Forecast:
         """Give the forecast for a graph."""
@@ -59,77 +68,131 @@ class Forecaster:
 
     def _forecast(self, masks: Masks) -> Forecast:
         gains, size = self.gains(masks), len(masks)
-        doubtful = gains > -self.margin * self.prices
+        scales = self.prices + 1e-9
+        if self.score.dataset.n_discrete:
+            scales = scales * (1 + self._count_interacting(unpack(masks)))
+        doubtful = gains > -self.margin * scales
         if size <= FEW_VARIABLES:
             doubtful[:] = True
         elif self.score.dataset.n_discrete:
             doubtful |= unpack(masks)
-            ranks = np.where(self.free & ~doubtful, -gains.round(6), np.inf).argsort(None, "stable")
+            ranks = np.where(self.free & ~doubtful, -(gains / scales).round(6), np.inf).argsort(None, "stable")
             doubtful.flat[ranks[:size]] = True
         doubtful &= self.free
         pairs, gains = np.array(doubtful.nonzero()).T, gains[doubtful].round(6)
         order = (-gains).argsort(kind="stable")
-        return Forecast(pairs[order].tolist(), gains[order].tolist())
+        return Forecast(pairs[order].tolist(), gains[order].tolist(), scales[doubtful][order].tolist())
 
     def gains(self, masks: Masks) -> Floats:
         """Give, in the upper triangle, the fall in the score that each flip should bring."""
         adjacent = unpack(masks)
-        worth = self._statistics(adjacent) - self.prices
+        worth = self._statistics(masks) - self.prices
         if self.score.dataset.n_discrete:
-            rows, (a, b) = rows_of(masks), self._hidden(adjacent).nonzero()
-            pairs = zip(a.tolist(), b.tolist(), strict=True)
-            excesses = np.array([self._excess(rows, *pair) for pair in pairs]).reshape(-1, 2)
-            worth[a, b] += excesses[:, 0] - self.score.prices.parameter * excesses[:, 1]
+            rows, excesses = rows_of(masks), self._lone_excesses.copy()
+            for a, b in np.argwhere(self._count_interacting(adjacent) * self.free).tolist():
+                # Of two estimates, take the one that favours the flip.
+                excesses[a, b] = (min if rows[a] >> b & 1 else max)(self._excess(rows, a, b))
+            worth += excesses
         return np.where(adjacent, -worth, worth)
 
-    def _hidden(self, adjacent: Bools) -> Bools:
-        """Mark the free pairs whose edge has parameters that the stand-in lacks."""
-        dataset = self.score.dataset
-        first, linked = dataset.n_discrete, adjacent.astype(np.float32)
-        hidden = linked[:, :first] @ linked[:first] > 0
-        if self.score.shared:
-            hidden[first:, first:] = False
-            hidden[:first, :first] |= linked[:first] @ linked[:, :first] > 0
-        else:
-            hidden[:first] |= linked[:first] @ linked > 0
-            hidden[:first, first:] = True
+    def gain(self, masks: Masks, other: Masks) -> float:
+        """Forecast the fall in the score from one graph to another, by the stand-in's two fits."""
+        if (after := self._stand_in_fit(other)) == math.inf:
+            return -math.inf
+        total, rows = self._stand_in_fit(masks) - after, rows_of(masks)
+        for a, b in edges_of(masks ^ other).tolist():
+            excess = self._excess(rows, a, b)[1] if self.score.dataset.n_discrete else 0.0
+            worth = excess - self.prices.item(a, b)
+            total += -worth if rows[a] >> b & 1 else worth
+            rows[a] ^= 1 << b
+            rows[b] ^= 1 << a
+        return round(total, 6)
+
+    def _joined(self, masks: Masks) -> Bools:
+        """Give the graph over the stand-in's columns."""
+        joined, owners = unpack(masks), self.stand_in.owners
+        if len(owners) > len(joined):
+            joined = joined.take(owners, 0).take(owners, 1) | (owners[:, None] == owners)
+            np.fill_diagonal(joined, False)
+        return joined
+
+    def _select(self, masks: Masks) -> Selection | None:
+        if (key := masks.tobytes()) != self._last_selection[0]:
+            tolerance = _ROUGH_TOLERANCE / self.score.dataset.n
+            fitted = select_covariance(self.stand_in.correlation, self._joined(masks), tolerance)
+            self._last_selection = key, fitted
+            fit = math.inf if fitted is None else self.score.dataset.n * fitted.log_determinant
+            self._fits.keep(key, fit, len(key))
+        return self._last_selection[1]
+
+    def _stand_in_fit(self, masks: Masks) -> float:
+        if (key := masks.tobytes()) not in self._fits:
+            self._select(masks)
+        return self._fits[key]
+
+    def _count_interacting(self, adjacent: Bools) -> Floats:
+        """Count each pair's shared neighbours that bring parameters which the stand-in lacks."""
+        first, linked = self.score.dataset.n_discrete, adjacent.astype(np.float64)
+        counts = linked[:, :first] @ linked[:first]
+        end = first if self.score.shared else len(linked)
+        counts[end:, end:] = 0
+        counts[:first, :end] = linked[:first] @ linked[:, :end]
+        return counts
+
+    @cached_property
+    def _lone_excesses(self) -> Floats:
+        """Each free pair's `_excess` where its ends share no neighbour."""
+        dataset, lacking = self.score.dataset, np.zeros_like(self.free)
+        first = dataset.n_discrete
+        lacking[:first, first:] = not self.score.shared
         cut = (dataset.cardinalities > self.stand_in.widths[:first] + 1).nonzero()[0]
-        hidden[cut], hidden[:, cut] = True, True
-        return hidden & self.free
+        lacking[cut], lacking[:, cut] = True, True
+        excesses = np.zeros(lacking.shape)
+        for a, b in np.argwhere(lacking & self.free).tolist():
+            excesses[a, b] = self._excess_in_clique(a, b, 0)
+        return excesses
 
     def _excess(self, rows: Rows, a: int, b: int) -> tuple[float, float]:
-        """Give the gain and the parameters that an edge has in its clique beyond the stand-in's."""
-        shared, clique = rows[a] & rows[b], 0
-        while shared:
-            lowest = shared & -shared
-            clique |= lowest
-            shared &= rows[lowest.bit_length() - 1]
+        """Give what an edge is worth beyond the stand-in's, less the price of the parameters.
+
+        The shared neighbours are split into cliques, each of which adds its interactions. One
+        estimate counts the first clique, and the other all.
+        """
+        first = total = alone = self._lone_excesses.item(a, b)
+        left = shared = rows[a] & rows[b]
+        while left and total > _NO_FIT / 2:
+            clique, candidates = 0, left
+            while candidates:
+                lowest = candidates & -candidates
+                clique |= lowest
+                candidates &= rows[lowest.bit_length() - 1]
+            total += self._excess_in_clique(a, b, clique) - alone
+            first, left = total if left == shared else first, left ^ clique
+        return first, total
+
+    def _excess_in_clique(self, a: int, b: int, clique: int) -> float:
         if (known := self._excesses.get((a, b, clique))) is None:
             sets = clique | 1 << a, clique | 1 << b, clique, clique | 1 << a | 1 << b
-            (f, k), (g, m), (h, q), (whole, count) = map(self._beyond_stand_in, sets)
-            known = (f + g - h - whole, count + q - k - m) if whole < math.inf else (-1e300, 0)
-            self._excesses.keep((a, b, clique), known, len(rows) // 8)
+            with_a, with_b, neither, both = map(self._beyond_stand_in, sets)
+            known = with_a + with_b - neither - both
+            known = known if math.isfinite(known) else _NO_FIT
+            self._excesses.keep((a, b, clique), known, len(self.free) // 8)
         return known
 
-    def _beyond_stand_in(self, clique: int) -> tuple[float, float]:
-        """Give a clique's fit and parameters less the stand-in's, but for terms that cancel."""
+    def _beyond_stand_in(self, clique: int) -> float:
+        """Give a clique's score less the stand-in's, but for terms that cancel."""
         if (known := self._cliques.get(clique)) is None:
-            fit, n_params = self.score.measure_part((), clique, complete=True)
-            own = [column for node in members(clique) for column in self._columns[node]]
-            correlation = self.stand_in.correlation.take(own, 0).take(own, 1)
-            if fit < math.inf:
-                fit -= self.score.dataset.n * float(np.linalg.slogdet(correlation)[1])
-            known = self._cliques.keep(clique, (fit, n_params - len(own) ** 2 / 2), 0)
+            score, own = self.score, [i for node in members(clique) for i in self._columns[node]]
+            fit, n_params = score.measure_part((), clique, complete=True)
+            fit -= score.dataset.n * log_determinant(self.stand_in.correlation, own)
+            known = fit + score.prices.parameter * (n_params - len(own) ** 2 / 2)
+            self._cliques.keep(clique, known, 0)
         return known
 
-    def _statistics(self, adjacent: Bools) -> Floats:
+    def _statistics(self, masks: Masks) -> Floats:
         """Estimate, for each pair, how far the fits with and without its edge lie apart."""
         observed, _, owners = self.stand_in
-        joined = adjacent
-        if len(owners) > len(adjacent):
-            joined = adjacent[owners][:, owners] | (owners[:, None] == owners)
-            np.fill_diagonal(joined, False)
-        fitted = select_covariance(observed, joined, 1e-4 / self.score.dataset.n)
+        adjacent, joined, fitted = unpack(masks), self._joined(masks), self._select(masks)
         if fitted is None:
             return self.prices.copy()
         n, (_, covariance, precision) = self.score.dataset.n, fitted

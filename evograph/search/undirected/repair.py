@@ -4,7 +4,7 @@ import numpy as np
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import arcs_of
+from evograph.foundation.masks import edges_of
 from evograph.graphs.chordal import (
     flip_keeps_decomposable,
     is_decomposable,
@@ -31,8 +31,7 @@ def nearest_in_space(masks: Masks, space: Space, rng: np.random.Generator | None
         raise EvographError(
             "Found no decomposable graph with the required edges and without the forbidden ones."
         )
-    pairs = arcs_of(masks ^ masks_of(rows, len(rows)))
-    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
+    pairs = edges_of(masks ^ masks_of(rows, len(rows)))
     waiting = (pairs if rng is None else rng.permutation(pairs)).tolist()
     while True:
         refused = []

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import evograph as eg
-from evograph.scores.undirected import cores, newton
+from evograph.scores.undirected import mixed, newton
 from evograph.scores.undirected.model import fit_undirected
 from tests.reference import reference_cases
 from tests.undirected_cases import (
@@ -70,8 +70,8 @@ def density_from_parameters(parameters, discrete, continuous, cells):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @settings(max_examples=12)
-@given(rows=random_rows(6, 6), in_turns=st.booleans())
-def test_the_parameters_solve_the_likelihood_equations(family, rows, in_turns):
+@given(rows=random_rows(6, 6), rough=st.booleans())
+def test_the_parameters_solve_the_likelihood_equations(family, rows, rough):
     frame = tangled_table(family, 6)
     factors = frame.select_dtypes(exclude=float)
     if len(factors.columns):  # an empty cell would make some parameters infinite
@@ -79,8 +79,8 @@ def test_the_parameters_solve_the_likelihood_equations(family, rows, in_turns):
         frame.loc[: len(every_cell) - 1, factors.columns] = np.array(every_cell)
     graph = named_graph(rows, frame.columns)
     with pytest.MonkeyPatch.context() as patch:
-        if in_turns:
-            patch.setattr(cores, "_SMALL_TABLE", 0)
+        if rough:
+            patch.setattr(mixed, "_SMALL_TABLE", 0)
         model = fit_undirected(eg.Dataset(frame), graph, family=family)
     continuous = list(frame.select_dtypes(float))
     discrete = [name for name in frame if name not in continuous]
@@ -185,7 +185,7 @@ def test_a_cell_with_one_row_is_unbounded_only_if_it_has_its_own_variance():
 
 
 def test_an_unfinished_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(newton, "_MOST_STEPS", 1)
+    monkeypatch.setattr(newton, "_MOST_ROUNDS", 1)
     with pytest.raises(eg.EvographError, match="does not converge"):
         fit_undirected(eg.Dataset(tangled_table("homogeneous", 4)), "ac,cd,db")
 

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 
 import evograph as eg
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
-from evograph.scores.undirected import cache, cores
+from evograph.foundation.masks import flipped
+from evograph.scores.undirected import cache, loglinear
 from evograph.search.undirected.effort import EASY
-from evograph.search.undirected.flips import FlipSearch, flipped
+from evograph.search.undirected.flips import FlipSearch
 from tests.reference import reference_cases
 from tests.undirected_cases import (
     FAMILIES,
@@ -129,7 +130,7 @@ def test_noise_on_more_variables_than_rows_gives_a_sparse_graph(score, most):
 def test_costly_fits_without_promise_are_skipped_at_no_loss(monkeypatch):
     graph = random_graph(12, 2.5, seed=3)
     table = eg.Dataset(simulate_undirected(graph, 3000, levels=12, strength=(0.5, 0.6)))
-    sizes, scale = [], cores.scale
+    sizes, scale = [], loglinear.scale
 
     def recorded(layout, *arguments):
         sizes.append(layout.clique_starts[-1])
@@ -139,7 +140,7 @@ def test_costly_fits_without_promise_are_skipped_at_no_loss(monkeypatch):
         sizes.clear()
         return eg.learn_undirected(table, score="aic", stop=eg.Stop(generations=10)), sum(sizes)
 
-    monkeypatch.setattr(cores, "scale", recorded)
+    monkeypatch.setattr(loglinear, "scale", recorded)
     sparing, few_cells = search()
     monkeypatch.setattr(FlipSearch, "effort", lambda *_: EASY)
     lavish, many_cells = search()
