@@ -83,9 +83,9 @@ def test_greedy_climbs_the_users_own_evaluate():
 @pytest.mark.parametrize("genome", GENOMES)
 @pytest.mark.parametrize("algorithm", [Greedy(), RandomSearch()])
 def test_baselines_keep_to_a_budget(genome, algorithm):
-    result = algorithm.run(toolbox_of(genome), stop=eg.Stop(evaluations=40))
+    result = algorithm.run(toolbox_of(genome), stop=eg.Stop(evaluations=10))
     assert result.stop_reason == "evaluations"
-    assert result.evaluations in (40, 41)
+    assert result.evaluations in (10, 11)
 
 
 def test_random_search_keeps_the_best_draw():

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.arrays import Bools, Floats, Ints
 from evograph.foundation.compiled import kernel, subroutine
 from evograph.graphs.chordal import JunctionTree, members
 
-__all__ = ["CellTree", "cell_tree", "collect", "distribute", "place_of", "transform"]
+__all__ = ["CellTree", "cell_shares", "cell_tree", "collect", "distribute", "likeliest_cells", "place_of", "transform"]
 
 _TOTAL, _NOWHERE = 0, 1  # the places before the tables
 
@@ -36,6 +36,8 @@ class CellTree(NamedTuple):
     link_starts: Ints
     links: Ints
     """The place of each separator's cells in the table above."""
+    possible: Bools
+    """Whether each cell may have any weight."""
 
 
 def cell_tree(tree: JunctionTree, borders: Sequence[int], levels: Ints) -> CellTree:
@@ -52,9 +54,8 @@ def cell_tree(tree: JunctionTree, borders: Sequence[int], levels: Ints) -> CellT
     homes = np.array([tree.homes.get(node, 0) for node in range(len(levels))], np.int64)
     bounds, links = np.array(link_starts), np.full(link_starts[-1], _TOTAL)
     widths = bounds[1:] - bounds[:-1]
-    laid = CellTree(
-        len(tree.cliques), levels, homes, strides, np.array(starts), widths, bounds, links
-    )
+    possible, n_cliques = np.ones(starts[-1], np.bool_), len(tree.cliques)
+    laid = CellTree(n_cliques, levels, homes, strides, np.array(starts), widths, bounds, links, possible)
     _link(laid, np.array(parents))
     return laid
 
@@ -116,16 +117,19 @@ def collect(tree: CellTree, tables: Floats, scratch: Floats) -> float:
         message, links = scratch[:width], tree.links[tree.link_starts[number] :]
         if number < tree.n_cliques:
             transform(table, tree.strides[number], tree.levels, to_first=False, sign=1.0)
+        possible = tree.possible[tree.starts[number] :]
+        for cell in range(len(table)):
+            table[cell] = table[cell] if possible[cell] else -np.inf
         for first in range(width):
-            top, total = -np.inf, 0.0
+            top, total = -1e300, 0.0
             for cell in range(first, len(table), width):
                 top = max(top, table[np.uint64(cell)])
             for cell in range(first, len(table), width):
                 table[np.uint64(cell)] = weight = math.exp(table[np.uint64(cell)] - top)
                 total += weight
-            for cell in range(first, len(table), width):
+            for cell in range(first, len(table) if total else 0, width):
                 table[np.uint64(cell)] *= 1 / total
-            message[first] = top + math.log(total)
+            message[first] = top + math.log(total) if total else 0.0
         transform(message, tree.strides[number], tree.levels, to_first=False, sign=-1.0)
         for cell in range(width):
             tables[links[cell]] += message[cell]
@@ -147,3 +151,38 @@ def distribute(tree: CellTree, tables: Floats, scratch: Floats) -> None:
                 table[np.uint64(cell)] *= message[first]
         if number < tree.n_cliques:
             transform(table, tree.strides[number], tree.levels, to_first=True, sign=1.0)
+
+
+@kernel
+def cell_shares(tree: CellTree, tables: Floats) -> Floats:
+    """Go back from what `distribute` leaves to the share of every cell."""
+    shares = np.zeros(len(tables))
+    for cell in range(len(shares)):
+        shares[cell] = tables[cell]
+    for number in range(tree.n_cliques):
+        table = shares[tree.starts[number] : tree.starts[number + 1]]
+        transform(table, tree.strides[number], tree.levels, to_first=True, sign=-1.0)
+    for cell in range(len(shares)):
+        shares[cell] = max(shares[cell], 0.0) * tree.possible[cell]
+    return shares
+
+
+def likeliest_cells(tree: CellTree, shares: Floats, most: int) -> tuple[Ints, Floats]:
+    """Give the levels and shares of heavy cells of the whole table, by a beam down the tree."""
+    codes, weights = np.zeros((len(tree.levels), 1), np.int64), np.ones(1)
+    for number in range(tree.n_cliques):
+        strides, width = tree.strides[number], tree.widths[number]
+        table = shares[tree.starts[number] : tree.starts[number + 1]].reshape(-1, width)
+        rows = _largest(table.sum(axis=1), most)
+        given = table[rows] / np.maximum(table.sum(axis=0), 1e-300)
+        weights = (given[:, strides @ codes] * weights).ravel()
+        kept = _largest(weights, most)
+        row, earlier = np.divmod(kept, codes.shape[1])
+        codes, weights, own = codes.take(earlier, 1), weights[kept], strides >= width
+        codes[own] = rows[row] * width // strides[own, None] % tree.levels[own, None]
+    return codes, weights
+
+
+def _largest(values: Floats, most: int) -> Ints:
+    places = np.flatnonzero(values)
+    return places[np.argpartition(-values[places], min(most, len(places) - 1))[:most]]

@@ -88,7 +88,7 @@ def _covariances(
         gates, products, n_active = np.zeros(lead), np.zeros((width, width)), 0
         for cell in range(pool, len(cells), n_pools):
             _add_multiple(gates, shares[cell], cells[cell])
-        if not gates[0] > 1e-30:
+        if not gates[0] > 1e-18:
             continue
         precision = np.zeros((width - lead, width - lead))
         for s in range(lead - 1, count):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.arrays import Bools, Floats, Ints
 from evograph.foundation.compiled import inline, kernel, subroutine
 from evograph.scores.undirected.cell_tree import CellTree, place_of, transform
 from evograph.scores.undirected.cliques import LEAST_VARIANCE
@@ -38,6 +38,8 @@ class Plan(NamedTuple):
     gate_starts: Ints
     gates: Floats
     """Whether a statistic counts in each cell of its group, from its start on."""
+    possible: Bools
+    """The tree's own array. An impossible cell needs no proper covariance matrix."""
     coefficients: Floats
     means: Floats
     sums: Floats
@@ -68,7 +70,7 @@ def plan_integration(tree: CellTree, indicators: Ints, statistics: Ints, groups:
     coefficients, means = np.empty((2, len(partners) + 2, lanes))
     return Plan(
         *(bounds, row_starts, partners, slots, places, slots[a, b], gate_starts, gates),
-        *(coefficients, means, np.empty((len(a), lanes))),
+        *(tree.possible, coefficients, means, np.empty((len(a), lanes))),
     )
 
 
@@ -155,6 +157,8 @@ def _eliminate(plan: Plan, parameters: Floats, group: int, cell: int, lanes: int
     values, starts, partners = plan.coefficients, plan.row_starts, plan.partners
     top, leads, end = plan.groups[group, 0], plan.groups[group, 1], plan.groups[group, 2]
     slope, product, constant = values[-1], values[-2], values[starts[end] - 1]
+    # Without borders there is one lane, for all cells, and the first place is always possible.
+    possible = plan.possible[(plan.places[starts[end] - 1] + cell) * (plan.groups[group, 3] > 1) :]
     for slot in range(starts[top], starts[end]):
         _clear(values[slot], lanes)
     for s in range(len(parameters)):
@@ -164,9 +168,10 @@ def _eliminate(plan: Plan, parameters: Floats, group: int, cell: int, lanes: int
     for row in range(top, leads):
         variance, proper, turn = values[starts[row]], True, (row - top) % _PIVOTS_A_LOGARITHM
         for lane in range(lanes):
-            variance[lane] = -0.5 / variance[lane]
-            proper &= (variance[lane] > LEAST_VARIANCE) & (variance[lane] < np.inf)
-            product[lane] = variance[lane] * (product[lane] if turn else 1.0)
+            value = -0.5 / variance[lane] if possible[lane] else 1.0
+            proper &= (value > LEAST_VARIANCE) & (value < np.inf)
+            product[lane] = value * (product[lane] if turn else 1.0)
+            variance[lane] = value if possible[lane] else 0.0
         if not proper:
             return False
         if turn == _PIVOTS_A_LOGARITHM - 1 or row == leads - 1:

@@ -6,8 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from evograph.foundation.arrays import Codes, Floats, Ints
-from evograph.foundation.compiled import kernel
+from evograph.foundation.arrays import Floats
 from evograph.graphs.chordal import (
     JunctionTree,
     Rows,
@@ -29,39 +28,21 @@ from evograph.scores.undirected.parts import (
     unsettled,
 )
 from evograph.scores.undirected.summaries import Summaries
+from evograph.scores.undirected.support import Support
 
 __all__ = ["fit_mixed"]
 
-_SMALL_TABLE = 256
 _FEW_COVARIANCES = 16
-_ROUGH_ROUNDS = 4
-_EMPTY = -300.0  # the log weight of a cell in an empty margin
+_POOLED_ROUNDS = 4
+_EMPTY = -100.0  # the log weight of a cell in an empty margin
 
 
 def fit_mixed(summaries: Summaries, rows: Rows, nodes: int, *, shared: bool) -> PartFit:
     """Fit the subgraph on a connected set of nodes, or raise `NoFitError`."""
     dataset, part = summaries.dataset, _Part(summaries, rows, nodes, shared=shared)
-    n_cells, n_params = count_cells(dataset, members(part.discrete)), len(part.design.observed)
-    ascent = None if n_cells <= _SMALL_TABLE else part.climb(whole=False)
-    if ascent is None and (n_cells <= _SMALL_TABLE or 8 * n_cells * n_params <= MOST_NUMBERS):
-        ascent = part.climb(whole=True)
-    if ascent is None:
-        raise unsettled(dataset, nodes)
+    ascent = part.climb()
     fit, parameters = len(part.continuous) * LOG_2_PI - 2 * ascent.likelihood, ascent.parameters
-    return PartFit(dataset.n * fit, n_params, lambda: part.factors(parameters))
-
-
-@kernel
-def _indicate(indicators: Ints, codes: Codes) -> Floats:
-    """Give the value of each indicator in each of some cells."""
-    values = np.ones((codes.shape[1], len(indicators)))
-    for number in range(len(indicators)):
-        for node in range(len(codes)):
-            level = indicators[number, node]
-            if level:
-                for cell in range(len(values)):
-                    values[cell, number] *= codes[node, cell] == level
-    return values
+    return PartFit(dataset.n * fit, len(parameters), lambda: part.factors(parameters))
 
 
 class _Part:
@@ -93,6 +74,8 @@ class _Part:
         self.blocks: list[tuple[int, tuple[int, ...]]] = [(term, ()) for term, _ in self.terms[1:]]
         for term, around in self.terms:
             measured = around & nodes & ~self.discrete
+            if measured and not shared and summaries.has_lone_row(term):
+                raise unsettled(self.dataset, nodes)  # its variance would shrink without end
             for a in members(measured):
                 self.blocks.append((term, (a,)))
                 if not (shared and term):
@@ -129,14 +112,23 @@ class _Part:
         ]
         return [(term, shares) for term, shares in margins if not shares.all()]
 
-    def _independence(self) -> Floats:
-        """Give the parameters of independent variables, but with no weight in empty margins."""
+    def _uniform(self) -> Floats:
+        """Give the parameters of equal cells and standard normal variables."""
         gate, a, b = self.design.statistics.T
-        start = -0.5 * ((a == b) & (gate == 0))
+        return np.where((a == b) & (gate == 0), -0.5, 0.0)
+
+    def _independence(self) -> Floats:
+        """Give the parameters of independent variables."""
+        start = self._uniform()
         for node in members(self.discrete):
             first, *others = self.summaries.margin(1 << node).tolist()
             for number, share in zip(self.spans[1 << node], others, strict=True):
                 start[number - 1] = math.log(share / first)
+        return start
+
+    def _without_gaps(self) -> Floats:
+        """Give parameters that leave no weight in the empty margins."""
+        start = self._uniform()
         for term, shares in self._gaps:
             logs = _EMPTY * (shares == 0).reshape(self.summaries.shape(term))
             for axis in range(logs.ndim):
@@ -145,38 +137,33 @@ class _Part:
                 if inner and not inner & ~term:
                     at = [slice(1, None) if inner >> node & 1 else 0 for node in members(term)]
                     start[span.start - 1 : span.stop - 1] += logs[*at].ravel()
-        return np.asarray(start, np.float64)
+        return start
 
-    def climb(self, *, whole: bool) -> Ascent | None:
-        """Fit, with Hessians from the ``whole`` table or else from its occupied cells."""
-        dataset, design, own = self.dataset, self.design, list(members(self.discrete))
-        groups, tree = np.zeros(len(self.continuous), np.int64), self.tree
-        if not self.shared:
+    def climb(self) -> Ascent:
+        """Find the maximum of the likelihood."""
+        dataset, design, tree = self.dataset, self.design, self.tree
+        support = Support(self.summaries, self.discrete, design)
+        if support.is_whole:
+            tree = JunctionTree([self.discrete], [0], dict.fromkeys(members(self.discrete), 0))
+        groups, borders = np.zeros(len(self.continuous), np.int64), [] if self.shared else self.borders
+        if len(borders) > 1:
             number_of = {node: n for n, group in enumerate(self.groups) for node in members(group)}
             groups[:] = [number_of[node] for node in self.continuous]
-        if whole:
-            tree = JunctionTree([self.discrete], [0], dict.fromkeys(own, 0))
-            shape = self.summaries.shape(self.discrete)
-            codes = np.zeros((dataset.n_discrete, math.prod(shape)), dataset.codes.dtype)
-            codes[own] = np.indices(shape).reshape(len(own), -1)
-        else:
-            rows, shares = self.summaries.occupied(self.discrete)
-            some = slice(None, None, 1 + 8 * len(rows) * len(design.observed) // MOST_NUMBERS)
-            codes, shares = dataset.codes.take(rows[some], 1), shares[some] / shares[some].sum()
-        cells = _indicate(design.indicators, codes)
-        ascent = Ascent(
-            design, tree, dataset.cardinalities, groups, [] if self.shared else self.borders
-        )
+        ascent = Ascent(design, tree, dataset.cardinalities, groups, borders)
 
         def curvature(turn: int) -> Floats:
-            pooled = self.shared or (len(cells) > _FEW_COVARIANCES and turn < _ROUGH_ROUNDS)
-            weights, slack = (ascent.shares(), 0.0) if whole else (shares, 0.1 / dataset.n)
+            cells, shares, slack = support.cells(ascent, turn)
+            pooled = self.shared or (len(cells) > _FEW_COVARIANCES and turn < _POOLED_ROUNDS)
             return factored_curvature(
-                design.statistics, ascent.parameters, cells, weights, pooled=pooled, slack=slack
+                design.statistics, ascent.parameters, cells, shares, pooled=pooled, slack=slack
             )
 
+        if self._gaps:
+            ascent.rule_out(self._without_gaps())
         ascent.start_at(self._independence())
-        return ascent if ascent.reach_top(curvature, TOLERANCE / dataset.n) else None
+        if not ascent.reach_top(curvature, TOLERANCE / dataset.n):
+            raise unsettled(dataset, self.nodes)
+        return ascent
 
     def factors(self, parameters: Floats) -> list[Factor]:
         """Give the fitted density, with a factor for each term."""

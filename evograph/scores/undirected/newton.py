@@ -20,11 +20,11 @@ from evograph.foundation.compiled import kernel, subroutine
 from evograph.graphs.chordal import JunctionTree
 from evograph.scores.undirected.cell_tree import (
     CellTree,
+    cell_shares,
     cell_tree,
     collect,
     distribute,
     place_of,
-    transform,
 )
 from evograph.scores.undirected.integration import Plan, add_means, integrate, plan_integration
 
@@ -33,6 +33,9 @@ __all__ = ["Ascent", "Design"]
 _MOST_ROUNDS = 60
 _LEAST_STEPS = 11  # with one Hessian, which costs about as much as these
 _MOST_STEPS = 60
+_LARGEST = 1e8  # beyond such parameters, rounding would hide that a likelihood is unbounded
+_BOLDEST = 4  # the longest step, in units of the largest parameter
+_LEAST_SHARE = 1e-14
 _CLOSE = 0.01  # a Hessian from no further below the top can tell when that is reached
 
 
@@ -85,7 +88,7 @@ class Ascent:
             laid, plan, _places(laid, indicators), design.observed, tables, scratch
         )
         self.parameters, self._gradient = np.zeros((2, len(design.observed)))
-        self.likelihood = -math.inf
+        self.tree, self.likelihood = laid, -math.inf
 
     def start_at(self, parameters: Floats) -> bool:
         """Move to some parameters, and tell whether they give a distribution."""
@@ -93,9 +96,14 @@ class Ascent:
         self.likelihood = _evaluate(self._model, parameters, self._gradient)
         return self.likelihood > -math.inf
 
+    def rule_out(self, parameters: Floats) -> None:
+        """Keep for good without weight the cells that have none under some parameters."""
+        self.start_at(parameters)
+        self.tree.possible[:] = self.shares() > _LEAST_SHARE
+
     def shares(self) -> Floats:
-        """Give the fitted share of each cell of the tree's first clique."""
-        return _shares(self._model.tree, self._model.tables)
+        """Give the fitted share of each cell of the tree's tables."""
+        return cell_shares(self.tree, self._model.tables)
 
     def reach_top(self, curvature: Callable[[int], Floats], tolerance: float) -> bool:
         """Climb until less than ``tolerance`` is left to gain, or tell that this never happens.
@@ -112,6 +120,8 @@ class Ascent:
                 self.likelihood,
                 tolerance,
             )
+            if np.abs(self.parameters).max() > _LARGEST:
+                break
             if not left >= tolerance:
                 return left < tolerance
         return False
@@ -123,17 +133,6 @@ def _places(tree: CellTree, indicators: Ints) -> Ints:
     for number in range(len(places)):
         places[number] = place_of(tree, indicators[0], indicators[number + 1])
     return places
-
-
-@kernel
-def _shares(tree: CellTree, tables: Floats) -> Floats:
-    shares = np.zeros(tree.starts[1] - tree.starts[0])
-    for cell in range(len(shares)):
-        shares[cell] = tables[tree.starts[0] + cell]
-    transform(shares, tree.strides[0], tree.levels, to_first=True, sign=-1.0)
-    for cell in range(len(shares)):
-        shares[cell] = max(shares[cell], 0.0)
-    return shares
 
 
 @subroutine
@@ -210,12 +209,14 @@ def _climb(
             return likelihood, left if at_first < _CLOSE else at_first
         if number >= _LEAST_STEPS and (left > 0.3 * before or at_first >= _CLOSE):
             break
-        for value in parameters:
-            noise += 1e-14 * abs(value)  # near the top, rounding is larger than what a step gains
-        length = 2.0
+        largest = longest = 1.0
+        for s in range(count):
+            largest, longest = max(largest, abs(parameters[s])), max(longest, abs(step[s]))
+            noise += 1e-14 * abs(parameters[s])  # near the top, rounding hides what a step gains
+        length = 2 * min(1.0, _BOLDEST * largest / longest)
         while True:
             length /= 2
-            if length < 1e-9:
+            if length * longest < 1e-9:
                 return likelihood, np.nan
             _combine(trial, parameters, length, step)
             reached = _evaluate(model, trial, slopes)

@@ -38,6 +38,10 @@ class Summaries:
             self._tables.keep(term, shares, shares.nbytes)
         return shares
 
+    def has_lone_row(self, term: int) -> bool:
+        """Tell whether a cell of a term holds just one observation."""
+        return 1 / self.dataset.n in self.margin(term)
+
     def shape(self, term: int) -> list[int]:
         """Give the number of levels of each of a term's nodes."""
         return [len(self.dataset.levels[node]) for node in members(term)]

@@ -100,7 +100,9 @@ class Descent:
                     break
                 if (a, b) not in held and self.search.permits(self.rows, a, b, regions):
                     expected = gain - self.errors.get((a, b), 0.0)
-                    (promising if expected > 0 else doubtful).append(_Flip(expected, (a, b), gain, scale))
+                    (promising if expected > 0 else doubtful).append(
+                        _Flip(expected, (a, b), gain, scale)
+                    )
             promising.sort(key=lambda flip: -flip.expected)
             moved = self._flip_many(promising) or self._flip_first(promising)
             if not (moved or (thorough and self._check(doubtful))):
@@ -164,10 +166,15 @@ class Descent:
             return False  # a costly fit needs a gain in prospect
         before, n_checked, surprise = self.masks, 0, 0.0
         for flip in sorted(flips, key=lambda flip: -flip.forecast / flip.scale):
-            hopeless = n_checked >= _LEAST_CHECKS and flip.forecast / flip.scale < -_SAFETY * surprise
+            hopeless = (
+                n_checked >= _LEAST_CHECKS and flip.forecast / flip.scale < -_SAFETY * surprise
+            )
             if (hopeless and len(self.rows) > FEW_VARIABLES) or self.budget.exhausted():
                 break
             permitted = self.masks is before or self.search.permits(self.rows, *flip.pair)
             if permitted and math.isfinite(gain := self._try(flip)):
-                n_checked, surprise = n_checked + 1, max(surprise, abs(gain - flip.forecast) / flip.scale)
+                n_checked, surprise = (
+                    n_checked + 1,
+                    max(surprise, abs(gain - flip.forecast) / flip.scale),
+                )
         return self.masks is not before

@@ -76,12 +76,16 @@ class Forecaster:
             doubtful[:] = True
         elif self.score.dataset.n_discrete:
             doubtful |= unpack(masks)
-            ranks = np.where(self.free & ~doubtful, -(gains / scales).round(6), np.inf).argsort(None, "stable")
+            ranks = np.where(self.free & ~doubtful, -(gains / scales).round(6), np.inf).argsort(
+                None, "stable"
+            )
             doubtful.flat[ranks[:size]] = True
         doubtful &= self.free
         pairs, gains = np.array(doubtful.nonzero()).T, gains[doubtful].round(6)
         order = (-gains).argsort(kind="stable")
-        return Forecast(pairs[order].tolist(), gains[order].tolist(), scales[doubtful][order].tolist())
+        return Forecast(
+            pairs[order].tolist(), gains[order].tolist(), scales[doubtful][order].tolist()
+        )
 
     def gains(self, masks: Masks) -> Floats:
         """Give, in the upper triangle, the fall in the score that each flip should bring."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import evograph as eg
-from evograph.scores.undirected import mixed, newton
+from evograph.scores.undirected import newton, support
 from evograph.scores.undirected.model import fit_undirected
 from tests.reference import reference_cases
 from tests.undirected_cases import (
@@ -80,7 +80,7 @@ def test_the_parameters_solve_the_likelihood_equations(family, rows, rough):
     graph = named_graph(rows, frame.columns)
     with pytest.MonkeyPatch.context() as patch:
         if rough:
-            patch.setattr(mixed, "_SMALL_TABLE", 0)
+            patch.setattr(support, "_SMALL_TABLE", 0)
         model = fit_undirected(eg.Dataset(frame), graph, family=family)
     continuous = list(frame.select_dtypes(float))
     discrete = [name for name in frame if name not in continuous]
