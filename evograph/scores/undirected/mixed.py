@@ -32,7 +32,6 @@ from evograph.scores.undirected.support import Support
 
 __all__ = ["fit_mixed"]
 
-_FEW_COVARIANCES = 16
 _POOLED_ROUNDS = 4
 _EMPTY = -100.0  # the log weight of a cell in an empty margin
 
@@ -153,7 +152,9 @@ class _Part:
 
         def curvature(turn: int) -> Floats:
             cells, shares, slack = support.cells(ascent, turn)
-            pooled = self.shared or (len(cells) > _FEW_COVARIANCES and turn < _POOLED_ROUNDS)
+            # A covariance matrix for each cell saves half the passes, but may cost more than they.
+            costly = len(cells) * len(design.observed) > 20 * ascent.tree.starts[-1] + 1000
+            pooled = self.shared or (costly and turn < _POOLED_ROUNDS)
             return factored_curvature(
                 design.statistics, ascent.parameters, cells, shares, pooled=pooled, slack=slack
             )

@@ -30,9 +30,9 @@ from evograph.scores.undirected.integration import Plan, add_means, integrate, p
 
 __all__ = ["Ascent", "Design"]
 
-_MOST_ROUNDS = 60
+_MOST_ROUNDS = 40
 _LEAST_STEPS = 11  # with one Hessian, which costs about as much as these
-_MOST_STEPS = 60
+_MOST_STEPS = 200
 _LARGEST = 1e8  # beyond such parameters, rounding would hide that a likelihood is unbounded
 _BOLDEST = 4  # the longest step, in units of the largest parameter
 _LEAST_SHARE = 1e-14
@@ -118,6 +118,7 @@ class Ascent:
                 self.parameters,
                 self._gradient,
                 self.likelihood,
+                _LEAST_STEPS + max(number - 4, 0) ** 2,  # Hessians that help little give way to BFGS
                 tolerance,
             )
             if np.abs(self.parameters).max() > _LARGEST:
@@ -193,21 +194,23 @@ def _climb(
     parameters: Floats,
     gradient: Floats,
     likelihood: float,
+    patience: int,
     tolerance: float,
 ) -> tuple[float, float]:
     """Take steps with one Hessian. Give the likelihood, and what is left to gain: NaN if stuck."""
     count, kept, at_first, before = len(parameters), 0, 0.0, np.inf
-    moves, turns = np.zeros((_MOST_STEPS, count)), np.zeros((_MOST_STEPS, count))
+    most = min(5 * patience, _MOST_STEPS)
+    moves, turns = np.zeros((most, count)), np.zeros((most, count))
     step, trial, slopes = np.zeros(count), np.zeros(count), np.zeros(count)
-    weights = np.zeros(_MOST_STEPS)
-    for number in range(_MOST_STEPS):
+    weights = np.zeros(most)
+    for number in range(most):
         _combine(step, gradient, 0.0, gradient)
         _aim(factor, moves[:kept], turns, weights, step)
         left, noise = _dot(step, gradient) / 2, 1e-13
         at_first = at_first if number else left
         if not left >= tolerance:
             return likelihood, left if at_first < _CLOSE else at_first
-        if number >= _LEAST_STEPS and (left > 0.3 * before or at_first >= _CLOSE):
+        if number >= patience and (left > 0.3 * before or at_first >= _CLOSE):
             break
         largest = longest = 1.0
         for s in range(count):
