@@ -41,8 +41,10 @@ def test_flips_are_judged_as_the_whole_graph_would_be(rows, n_discrete):
     filled = chordal.triangulated(rows, [2**size - 1 - 2**a for a in range(size)], n_discrete)
     assert oracle(filled, n_discrete)
     assert all(not row & ~wider for row, wider in zip(rows, filled, strict=True))
+    regions = {}
     for a, b in combinations(range(size), 2):
         expected = chordal.is_decomposable(flipped(filled, (a, b)), n_discrete)
+        assert chordal.flip_keeps_decomposable(filled, n_discrete, a, b, regions) == expected
         assert chordal.flip_keeps_decomposable(filled, n_discrete, a, b) == expected
         assert chordal.flip_keeps_decomposable(filled, n_discrete, b, a) == expected
 

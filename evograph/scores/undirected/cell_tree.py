@@ -16,7 +16,16 @@ from evograph.foundation.arrays import Bools, Floats, Ints
 from evograph.foundation.compiled import kernel, subroutine
 from evograph.graphs.chordal import JunctionTree, members
 
-__all__ = ["CellTree", "cell_shares", "cell_tree", "collect", "distribute", "likeliest_cells", "place_of", "transform"]
+__all__ = [
+    "CellTree",
+    "cell_shares",
+    "cell_tree",
+    "collect",
+    "distribute",
+    "likeliest_cells",
+    "place_of",
+    "transform",
+]
 
 _TOTAL, _NOWHERE = 0, 1  # the places before the tables
 
@@ -55,7 +64,9 @@ def cell_tree(tree: JunctionTree, borders: Sequence[int], levels: Ints) -> CellT
     bounds, links = np.array(link_starts), np.full(link_starts[-1], _TOTAL)
     widths = bounds[1:] - bounds[:-1]
     possible, n_cliques = np.ones(starts[-1], np.bool_), len(tree.cliques)
-    laid = CellTree(n_cliques, levels, homes, strides, np.array(starts), widths, bounds, links, possible)
+    laid = CellTree(
+        n_cliques, levels, homes, strides, np.array(starts), widths, bounds, links, possible
+    )
     _link(laid, np.array(parents))
     return laid
 

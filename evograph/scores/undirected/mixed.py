@@ -144,7 +144,10 @@ class _Part:
         support = Support(self.summaries, self.discrete, design)
         if support.is_whole:
             tree = JunctionTree([self.discrete], [0], dict.fromkeys(members(self.discrete), 0))
-        groups, borders = np.zeros(len(self.continuous), np.int64), [] if self.shared else self.borders
+        groups, borders = (
+            np.zeros(len(self.continuous), np.int64),
+            [] if self.shared else self.borders,
+        )
         if len(borders) > 1:
             number_of = {node: n for n, group in enumerate(self.groups) for node in members(group)}
             groups[:] = [number_of[node] for node in self.continuous]

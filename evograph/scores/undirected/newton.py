@@ -118,7 +118,8 @@ class Ascent:
                 self.parameters,
                 self._gradient,
                 self.likelihood,
-                _LEAST_STEPS + max(number - 4, 0) ** 2,  # Hessians that help little give way to BFGS
+                _LEAST_STEPS
+                + max(number - 4, 0) ** 2,  # Hessians that help little give way to BFGS
                 tolerance,
             )
             if np.abs(self.parameters).max() > _LARGEST:

@@ -9,6 +9,7 @@ import evograph as eg
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
 from evograph.foundation.masks import flipped
 from evograph.scores.undirected import cache, loglinear
+from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY
 from evograph.search.undirected.flips import FlipSearch
 from tests.reference import reference_cases
@@ -211,3 +212,22 @@ def test_an_edge_costs_more_the_sparser_the_graph_and_less_with_more_levels():
         return eg.undirected_problem(table).score.edge_cost
 
     assert cost(0) > cost(1) > cost(4) > cost(4, levels=3) == 0
+
+
+@pytest.mark.parametrize("family", ["homogeneous", "heterogeneous"])
+def test_a_wide_mixed_search_fits_few_graphs(family):
+    graph, table = simulated(family, 45, 3000)
+    result = eg.learn_undirected(table, family=family)
+    assert eg.shd(result.graph, graph) <= 1
+    assert len(result.problem.score._graphs) < 40
+
+
+def test_a_search_keeps_to_the_graphs_that_it_can_afford(monkeypatch):
+    graph = random_graph(45, 3.5)
+    table = simulate_undirected(graph, 2000, levels=dict.fromkeys(graph.nodes[::3], 2))
+    for module in descent, flips:
+        monkeypatch.setattr(module, "UTMOST", EASY)
+    result = eg.learn_undirected(table, stop=eg.Stop(generations=5))
+    search = result.problem.workspace(FlipSearch)
+    assert search.effort(result.masks) == EASY < search.effort(search.space.encode(graph))
+    assert eg.shd(result.graph, graph) < graph.n_edges / 5
