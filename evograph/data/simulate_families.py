@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evograph.data.simulate_linear import Seed
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError, check_choice, check_count, check_number
 from evograph.graphs.graph import Graph, GraphLike, as_graph
@@ -21,7 +22,6 @@ __all__ = [
     "simulate_mixed",
 ]
 
-Seed: TypeAlias = int | np.random.Generator
 Column: TypeAlias = NDArray[Any]
 """Level numbers if its type is whole, and otherwise standardised measurements."""
 
@@ -44,7 +44,7 @@ class _Mechanisms:
     concentration: float = 0.5
 
     def _weights(self, size: int | None = None) -> Any:
-        return self.rng.choice([-1, 1], size) * self.rng.uniform(0.5, 1.0, size)
+        return (2 * self.rng.integers(2, size=size) - 1) * self.rng.uniform(0.5, 1.0, size)
 
     def _effect(self, parent: Column) -> Floats:
         if _is_discrete(parent):
@@ -55,7 +55,8 @@ class _Mechanisms:
         cells = np.zeros(self.n, np.int64)
         for parent in parents:
             codes = parent if _is_discrete(parent) else np.digitize(parent, [-0.43, 0.43])
-            cells = np.unique(cells * (codes.max() + 1) + codes, return_inverse=True)[1]
+            cells = cells * (codes.max() + 1) + codes
+            cells = (np.cumsum(np.bincount(cells) > 0) - 1)[cells]  # number only those that occur
         return cells
 
     def linear(self, parents: list[Column]) -> Floats:

@@ -10,7 +10,7 @@ from evograph.foundation.errors import check_choice, check_count, check_number
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag
 
-__all__ = ["example", "random_dag", "simulate_linear"]
+__all__ = ["Seed", "example", "random_dag", "simulate_linear"]
 
 Seed = int | np.random.Generator
 
@@ -99,7 +99,7 @@ def simulate_linear(
     for node in TopologicalSorter(parents).static_order():
         columns[node] = rng.normal(0, np.sqrt(rng.uniform(*noise)), n)
         for parent in parents[node]:
-            columns[node] += rng.choice([-1, 1]) * rng.uniform(*weights) * columns[parent]
+            columns[node] += (2 * rng.integers(2) - 1) * rng.uniform(*weights) * columns[parent]
     values = np.column_stack(list(columns.values()))
     if standardise:
         values = (values - values.mean(axis=0)) / values.std(axis=0)

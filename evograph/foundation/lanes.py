@@ -14,9 +14,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from evograph.foundation.arrays import Floats
+from evograph.foundation.vectors import VectorType, address_as, pick, repeated
 
 __all__ = [
     "LANES",
@@ -31,7 +32,8 @@ __all__ = [
 ]
 
 LANES, QUARTER = 16, 4
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_LANES = VectorType(ir.DoubleType(), LANES)
+_VECTOR, _QUARTER = _LANES.vector, ir.VectorType(ir.DoubleType(), QUARTER)
 
 
 def padded(n_rows: int, n_columns: int) -> Floats:
@@ -42,39 +44,14 @@ def padded(n_rows: int, n_columns: int) -> Floats:
     return cells[skip : skip + n_rows * width].reshape(n_rows, width)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Lanes")
-
-
-_LANES = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _address(target: Any, builder: Any, kind: Any, matrix: Any, cell: Any, width: int) -> Any:
-    opened = target.make_array(kind)(target, builder, matrix)
-    first = cgutils.get_item_pointer(target, builder, kind, opened, cell)
-    return builder.bitcast(first, ir.VectorType(ir.DoubleType(), width).as_pointer())
-
-
-def _pick(builder: Any, first: Any, second: Any, places: Any) -> Any:
-    """Make a vector of the lanes at some places in two others, laid end to end."""
-    return builder.shuffle_vector(
-        first, second, ir.VectorType(ir.IntType(32), len(places))(list(places))
-    )
-
-
 def _widened(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    return _pick(builder, first, first, [0] * LANES)
+    return value if value.type == _VECTOR else repeated(builder, value, _VECTOR)
 
 
 def _folded(builder: Any, combine: Any, lanes: Any, width: int) -> list[Any]:
     """Combine neighbouring lanes until so many are left."""
     while (count := lanes.type.count) > width:
-        lanes = combine(*(_pick(builder, lanes, lanes, range(odd, count, 2)) for odd in (0, 1)))
+        lanes = combine(*(pick(builder, lanes, lanes, range(odd, count, 2)) for odd in (0, 1)))
     return [builder.extract_element(lanes, ir.IntType(32)(place)) for place in range(width)]
 
 
@@ -83,7 +60,7 @@ def load(context: Any, matrix: Any, row: Any, start: Any) -> Any:
     """Give the lanes that begin at a cell of a matrix."""
 
     def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(target, builder, matrix, values[0], values[1:], LANES)
+        address = address_as(_VECTOR, target, builder, matrix, values[0], values[1:])
         return builder.load(address, align=8)
 
     return _LANES(matrix, types.intp, types.intp), generate
@@ -94,7 +71,7 @@ def store(context: Any, matrix: Any, row: Any, start: Any, lanes: Any) -> Any:
     """Write lanes from a cell of a matrix onwards."""
 
     def generate(target: Any, builder: Any, _: Any, values: Any) -> None:
-        address = _address(target, builder, matrix, values[0], values[1:3], LANES)
+        address = address_as(_VECTOR, target, builder, matrix, values[0], values[1:3])
         builder.store(values[3], address, align=8)
 
     return types.void(matrix, types.intp, types.intp, lanes), generate
@@ -107,11 +84,11 @@ def load_quarters(context: Any, matrix: Any, rows: Any, start: Any) -> Any:
     def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
         cells = [[row, values[2]] for row in cgutils.unpack_tuple(builder, values[1])]
         a, b, c, d = (
-            builder.load(_address(target, builder, matrix, values[0], cell, QUARTER), align=8)
+            builder.load(address_as(_QUARTER, target, builder, matrix, values[0], cell), align=8)
             for cell in cells
         )
         half = range(2 * QUARTER)
-        return _pick(builder, _pick(builder, a, b, half), _pick(builder, c, d, half), range(LANES))
+        return pick(builder, pick(builder, a, b, half), pick(builder, c, d, half), range(LANES))
 
     return _LANES(matrix, types.UniTuple(types.intp, 4), types.intp), generate
 

@@ -6,6 +6,7 @@ import time
 import pandas as pd
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import peer_results, stored_sample
 
 SEEDS = range(100, 110)
@@ -20,7 +21,7 @@ DISCRETE = {
 }
 
 
-def race(frame: pd.DataFrame, family: str, target: float, seconds: float) -> str:
+def race(frame: pd.DataFrame, family: str, target: float, seconds: float) -> list[str]:
     """Search from the DataFrame until the target or the time is reached, once for each seed."""
     scores, times = [], []
     eg.learn_dag(frame.iloc[:200], score="bic", family=family, stop=eg.Stop(generations=20))
@@ -31,20 +32,22 @@ def race(frame: pd.DataFrame, family: str, target: float, seconds: float) -> str
         scores.append(eg.learn_dag(dataset, score="bic", family=family, seed=seed, stop=stop).score)
         times.append(time.process_time() - started)
     reached = sum(score <= target for score in scores)
-    return (
-        f"{statistics.median(scores):.1f} | {target:.1f} | {statistics.median(times):.2f} s | "
-        f"{seconds} s | {reached} of {len(SEEDS)}"
-    )
+    return [
+        f"{statistics.median(scores):.1f}",
+        f"{target:.1f}",
+        f"{statistics.median(times):.2f} s",
+        f"{seconds} s",
+        f"{reached} of {len(SEEDS)}",
+    ]
 
 
 def main() -> None:
     """Print the table."""
-    print("| problem | median BIC | target | median time | allowed | seeds that reach it |")
-    print("|---|---|---|---|---|---|")
+    head("problem", "median BIC", "target", "median time", "allowed", "seeds that reach it")
     for name, problem in peer_results().items():
         family = "discrete" if name in DISCRETE else "conditional-gaussian"
         target, seconds = DISCRETE.get(name, (problem["best_known"]["bic"] + 1e-3, 0.5))
-        print(f"| {name} | {race(stored_sample(problem), family, target, seconds)} |", flush=True)
+        row(name, *race(stored_sample(problem), family, target, seconds))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pyagrum
 
 import evograph as eg
 from recipes.benchmarks.discrete import DISCRETE
+from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import peer_results, read_network, stored_sample
 
 PEERS = ("bnlearn_tabu", "pyagrum_tabu", "tetrad_boss", "blip_winasobs", "minobs_wide_sets")
@@ -28,8 +29,7 @@ def tabu_search(frame: pd.DataFrame) -> tuple[eg.Graph, float]:
 
 def against_pyagrum() -> None:
     """Print both BICs when evograph, which starts from the DataFrame, has half of the time."""
-    print("| fresh sample | pyAgrum's BIC | time | our BIC minus that (target: below 0) | time |")
-    print("|---|---|---|---|---|")
+    head("fresh sample", "pyAgrum's BIC", "time", "our BIC minus that (target: below 0)", "time")
     for name in DISCRETE:
         frame = read_network(name).sample(5000, seed=2027)
         frame = frame.loc[:, frame.nunique() > 1].apply(lambda x: x.cat.remove_unused_categories())
@@ -39,15 +39,12 @@ def against_pyagrum() -> None:
         stop = eg.Stop(cpu_seconds=max(0.45 * allowed - time.process_time() + started, 0))
         score = eg.learn_dag(dataset, score="bic", stop=stop).score
         seconds, theirs = time.process_time() - started, eg.fit(dataset, dag).bic
-        print(
-            f"| {name} | {theirs:.1f} | {allowed:.2f} s | {score - theirs:.1f} | {seconds:.2f} s |"
-        )
+        row(name, f"{theirs:.1f}", f"{allowed:.2f} s", f"{score - theirs:.1f}", f"{seconds:.2f} s")
 
 
 def errors() -> None:
     """Print the SHD to the true pattern on the stored samples."""
-    print(f"| SHD | default | its time | `bic` | {' | '.join(PEERS)} |")
-    print("|---" * (4 + len(PEERS)) + "|")
+    head("SHD", "default", "its time", "`bic`", *PEERS)
     for name in DISCRETE:
         problem, truth = peer_results()[name], read_network(name).dag
         frame, started = stored_sample(problem), time.process_time()
@@ -55,15 +52,19 @@ def errors() -> None:
         seconds = time.process_time() - started
         plain = eg.shd(eg.learn_dag(frame, score="bic").graph, truth)
         stored = {run["peer"]: run.get("shd") for run in problem["runs"]}
-        theirs = " | ".join(str(stored.get(peer, "not run")) for peer in PEERS)
-        print(f"| {name} | {default} | {seconds:.2f} s | {plain} | {theirs} |")
+        row(
+            name,
+            default,
+            f"{seconds:.2f} s",
+            plain,
+            *(stored.get(peer, "not run") for peer in PEERS),
+        )
 
 
 def main() -> None:
     """Print both tables."""
     eg.learn_dag(read_network("alarm").sample(500, seed=0))
     against_pyagrum()
-    print()
     errors()
 
 

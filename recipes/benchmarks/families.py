@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.data import simulate_families
+from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import REFERENCE, read_network
 
 SEEDS = range(200, 206)
 SIZES = [(12, 3, 200), (12, 3, 2000), (30, 2, 200), (30, 3, 1000)]  # variables, degree, rows
 NETWORKS = ["child", "insurance", "alarm", "hailfinder", "hepar2", "win95pts"]
 SIMULATORS: dict[str, Callable[..., pd.DataFrame]] = {
-    "discrete": simulate_families.simulate_discrete,
-    "mixed": simulate_families.simulate_mixed,
-    "conditional-gaussian": simulate_families.simulate_conditional_gaussian,
-    "additive": simulate_families.simulate_additive,
+    "discrete": eg.simulate_discrete,
+    "mixed": eg.simulate_mixed,
+    "conditional-gaussian": eg.simulate_conditional_gaussian,
+    "additive": eg.simulate_additive,
 }
 Cases = list[tuple[eg.Graph, pd.DataFrame]]
 
@@ -57,20 +57,15 @@ def recovery(cases: Cases, family: str, score: str) -> tuple[float, float]:
 
 def main() -> None:
     """Print the table."""
-    print(
-        "| family | data | SHD, default | SHD, `bic` | time, default | "
-        "SHD of the linear score (target: twice the default's) |\n|---|---|---|---|---|---|"
-    )
+    rival = "SHD of the linear score (target: twice the default's)"
+    head("family", "data", "SHD, default", "SHD, `bic`", "time, default", rival)
     for family in sys.argv[1:] or SIMULATORS:
         eg.learn_dag(SIMULATORS[family](eg.random_dag(5), 100), family=family)
         for name, cases in settings(family):
             errors, seconds = recovery(cases, family, "ebic")
             plain = recovery(cases, family, "bic")[0]
             linear = f"{recovery(cases, 'gaussian', 'ebic')[0]:.1f}" if family == "additive" else ""
-            print(
-                f"| {family} | {name} | {errors:.1f} | {plain:.1f} | {seconds:.2f} s | {linear} |",
-                flush=True,
-            )
+            row(family, name, f"{errors:.1f}", f"{plain:.1f}", f"{seconds:.2f} s", linear)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from evograph.graphs.space import Space
 from evograph.scores.dag.cells import COUNT, START, STOP, WEIGHTS, lay_out, list_rows, split_rows
 from evograph.scores.dag.discrete import DiscreteModel, count_configurations
 from evograph.scores.dag.elimination import ALIASED
+from evograph.scores.dag.estimates import fits_without_parents
 from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import local_terms, parent_set_key
@@ -140,7 +141,7 @@ class ConditionalScore(LinkedScore):
         return ConditionalModel(
             tables=DiscreteModel.build(dataset, rows, weights),
             values=dataset.values.take(rows, axis=1),
-            offsets=dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales)),
+            offsets=fits_without_parents(dataset),
             products=Records.allocate((1 << 21) + (size + 4) * (len(rows) + 2 * size), 1 << 17),
             listing=np.empty((3, len(rows)), np.int64),
             state=np.zeros(2, np.int64),

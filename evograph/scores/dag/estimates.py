@@ -10,7 +10,14 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
 from evograph.scores.dag.elimination import ALIASED
 
-__all__ = ["Estimate", "linear_estimates", "logistic_estimates", "moments_of", "node_estimates"]
+__all__ = [
+    "Estimate",
+    "fits_without_parents",
+    "linear_estimates",
+    "logistic_estimates",
+    "moments_of",
+    "node_estimates",
+]
 
 
 class Estimate(NamedTuple):
@@ -23,6 +30,12 @@ class Estimate(NamedTuple):
     given: str
     estimate: float
     standard_error: float
+
+
+def fits_without_parents(dataset: Dataset) -> Floats:
+    """Give -2 log-likelihood of each continuous variable's own normal distribution."""
+    fits: Floats = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
+    return fits
 
 
 def moments_of(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -104,7 +104,7 @@ class LinkedModel(NamedTuple):
     def to(cls, model: Any) -> "LinkedModel":
         """Link to a model, whose arrays then live as long as the link."""
         image = np.zeros(_IMAGE_WORDS, np.int64)
-        weakref.finalize(image, id, model)
+        weakref.finalize(image, id, model)  # a finaliser holds on to its arguments
         return cls(*_link(model, image.ctypes.data), image)
 
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:

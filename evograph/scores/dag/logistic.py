@@ -76,6 +76,7 @@ class LogisticModel(NamedTuple):
         strengths = np.add.reduceat(np.add.reduceat(squares, blocks), blocks, axis=1)
         extremes = np.maximum(values[1:].max(axis=1) - means, means - values[1:].min(axis=1))
         unknowns = max(len(values), min(len(values) * (levels - 1), MOST_UNKNOWNS))
+        size, slots = len(blocks), 1 << min((len(blocks) ** 2 << 7).bit_length(), 16)
         return cls(
             regressors=regressors,
             design=Design.build(values, weights, levels, regressors.chosen),
@@ -83,12 +84,12 @@ class LogisticModel(NamedTuple):
             ranks=np.argsort(np.argsort(-strengths, kind="stable")),
             rarities=np.maximum.reduceat(extremes**2 / variances, blocks)
             / math.sqrt(weights.sum()),
-            ranked=np.empty(len(blocks), np.int64),
-            everything=np.pad(np.arange(len(values)), (0, 3))[:-3],
+            ranked=np.empty(size, np.int64),
+            everything=np.pad(np.arange(len(values)), (0, 3))[:-3],  # read in fours
             scores=np.zeros((2, (len(values) + 4) * levels)),
             spare=np.empty((2, unknowns, unknowns)),
-            fits=Records.allocate(1 << 21, 1 << 16),
-            tests=Records.allocate(1 << 21, 1 << 14),
+            fits=Records.allocate(min(unknowns * size << 10, 1 << 21), slots),
+            tests=Records.allocate(min(size * size << 10, 1 << 21), slots),
             latest=np.zeros(1, np.int64),
         )
 

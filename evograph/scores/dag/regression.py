@@ -1,6 +1,5 @@
 """The mixed and additive families: a linear or a logistic regression for each node."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from evograph.foundation.arrays import Ints
 from evograph.graphs.space import Space
 from evograph.scores.dag.estimates import (
     Estimate,
+    fits_without_parents,
     linear_estimates,
     logistic_estimates,
 )
@@ -79,8 +79,7 @@ class RegressionScore(LinkedScore):
     def build_own_model(self) -> LinearModel | RegressionModel:
         """Make the family's own named tuple."""
         dataset, regressors = self.dataset, self._regressors
-        offsets = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
-        offsets = np.pad(offsets, (dataset.n_discrete, 0))
+        offsets = np.pad(fits_without_parents(dataset), (dataset.n_discrete, 0))
         linear = LinearModel.build(regressors, offsets, float(dataset.n))
         if not dataset.n_discrete:
             return linear

@@ -10,11 +10,12 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from evograph.foundation.arrays import Codes, Ints
 from evograph.foundation.compiled import kernel, subroutine
+from evograph.foundation.vectors import VectorType, address_as, repeated
 
 __all__ = ["Flags", "flag_levels", "tally_rows"]
 
@@ -23,37 +24,15 @@ Flags: TypeAlias = NDArray[np.uint8]
 
 _BYTES = 32
 _ROWS_AT_ONCE = 248  # whole steps of eight rows that eight digits can count
-_VECTOR = ir.VectorType(ir.IntType(8), _BYTES)
-_COUNTERS = ir.VectorType(ir.IntType(64), _BYTES)
-
-
-class _Block(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Block")
-
-
-_BLOCK = _Block()
-register_model(_Block)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _pointer(target: Any, builder: Any, kind: Any, array: Any, index: list[Any], to: Any) -> Any:
-    opened = target.make_array(kind)(target, builder, array)
-    return builder.bitcast(
-        cgutils.get_item_pointer(target, builder, kind, opened, index), to.as_pointer()
-    )
-
-
-def _repeated(builder: Any, number: Any, vector: Any) -> Any:
-    lane = ir.IntType(32)
-    first = builder.insert_element(vector(ir.Undefined), number, lane(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(lane, _BYTES)(None))
+_BLOCK = VectorType(ir.IntType(8), _BYTES)
+_VECTOR, _COUNTERS = _BLOCK.vector, ir.VectorType(ir.IntType(64), _BYTES)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _block_of(context: Any, flags: Any, row: Any) -> Any:
     def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
         index = [values[1], values[1].type(0)]
-        return builder.load(_pointer(target, builder, flags, values[0], index, _VECTOR), align=1)
+        return builder.load(address_as(_VECTOR, target, builder, flags, values[0], index), align=1)
 
     return _BLOCK(flags, types.intp), generate
 
@@ -82,13 +61,13 @@ def _read_out(context: Any, digits: Any, bit: Any, shift: Any, counts: Any, star
 
     def generate(target: Any, builder: Any, _: Any, values: Any) -> None:
         byte = _VECTOR.element
-        mask = _repeated(builder, builder.shl(byte(1), builder.trunc(values[1], byte)), _VECTOR)
+        mask = repeated(builder, builder.shl(byte(1), builder.trunc(values[1], byte)), _VECTOR)
         total = _VECTOR(None)
         for digit in cgutils.unpack_tuple(builder, values[0]):
             is_set = builder.icmp_unsigned("==", builder.and_(digit, mask), mask)
             total = builder.sub(builder.add(total, total), builder.sext(is_set, _VECTOR))
-        wide = builder.shl(builder.zext(total, _COUNTERS), _repeated(builder, values[2], _COUNTERS))
-        address = _pointer(target, builder, counts, values[3], [values[4]], _COUNTERS)
+        wide = builder.shl(builder.zext(total, _COUNTERS), repeated(builder, values[2], _COUNTERS))
+        address = address_as(_COUNTERS, target, builder, counts, values[3], [values[4]])
         builder.store(builder.add(builder.load(address, align=8), wide), address, align=8)
 
     return types.void(digits, types.intp, types.intp, counts, types.intp), generate

@@ -1,10 +1,16 @@
+import math
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 import evograph as eg
 from evograph.data.simulate_families import simulate_mixed
 from evograph.scores.dag.bayesian import BDeu, BGe
+from evograph.scores.dag.families import FAMILIES, Family
+from evograph.scores.dag.linked import LinkedScore
 from tests.dag_cases import graph_score, make_score
 from tests.reference import REFERENCE, reference_cases
 
@@ -98,3 +104,33 @@ def test_the_default_search_matches_the_exact_one(family):
     frame = simulate_mixed(eg.random_dag(7, 3, seed=3), 400, seed=3)
     best = eg.learn_dag(frame, family=family, algorithm="exact").score
     assert eg.learn_dag(frame, family=family).score == pytest.approx(best, abs=1e-3)
+
+
+class BestParentModel(NamedTuple):
+    correlation: np.ndarray
+    n: float
+
+    def local_terms(self, node, parents):
+        explained = 0.0
+        for parent in parents:
+            explained = max(explained, self.correlation[node, parent] ** 2)
+        return self.n * math.log(1 - explained), 2.0 + len(parents)
+
+
+class BestParentScore(LinkedScore):
+    equivalent = False
+
+    def build_own_model(self):
+        return BestParentModel(np.array(self.dataset.correlation), float(self.dataset.n))
+
+
+def test_a_new_family_is_a_model_a_score_and_a_name(monkeypatch):
+    monkeypatch.setitem(FAMILIES, "best parent", Family(BestParentScore, None, None))
+    frame = eg.example()
+    result = eg.learn_dag(frame, family="best parent", score="bic")
+    tree = minimum_spanning_tree(np.log(1 - np.triu(frame.corr() ** 2, 1)))
+    expected = {frozenset(frame.columns[list(pair)]) for pair in zip(*tree.nonzero(), strict=True)}
+    assert set(map(frozenset, result.dag.directed)) == expected
+    assert eg.fit(frame, result.dag, family="best parent").bic == pytest.approx(result.score)
+    with pytest.raises(eg.EvographError, match="'best parent' cannot model the discrete"):
+        eg.learn_dag(MIXED, family="best parent")
