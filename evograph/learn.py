@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from evograph.algorithms.algorithm import Algorithm
@@ -24,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["learn_dag", "learn_undirected"]
 
 
+@plain_interrupts()
 def learn_dag(
     data: DataLike,
     *,
@@ -87,21 +86,13 @@ def learn_dag(
     True
     """
     check_options(options, learn_dag, Run)
-    pose = partial(
-        dag_problem, data, score=score, penalty=penalty, family=family, knowledge=knowledge
-    )
     chosen = algorithm_named(algorithm, directed=True)
-    return _search(
-        lambda budget: pose(budget=budget),
-        chosen,
-        genome,
-        time_limit,
-        seed=seed,
-        n_jobs=n_jobs,
-        **options,
-    )
+    search = _Search(chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
+    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
+    return search.solve(dag_problem(data, **model, knowledge=knowledge, budget=search.preparation))
 
 
+@plain_interrupts()
 def learn_undirected(
     data: DataLike,
     *,
@@ -148,27 +139,32 @@ def learn_undirected(
     'undirected'
     """
     check_options(options, learn_undirected, Run)
-    pose = partial(undirected_problem, data, score=score, penalty=penalty, family=family)
-    pose = partial(pose, knowledge=knowledge, decomposable=decomposable)
     chosen = algorithm_named(algorithm, directed=False)
-    return _search(
-        lambda _: pose(), chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options
+    search = _Search(chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
+    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
+    return search.solve(
+        undirected_problem(data, **model, knowledge=knowledge, decomposable=decomposable)
     )
 
 
-@plain_interrupts()
-def _search(
-    pose: Callable[[Budget], Problem],
-    algorithm: Algorithm,
-    genome: str | type[Genome] | None,
-    time_limit: float | None,
-    stop: Stop | None = None,
-    **options: Any,
-) -> Result:
-    stop = Stop(seconds=time_limit) | (stop or Stop())
-    # A run that is taken up again must find the same score, however long it takes to set up.
-    preparation = Budget(None if options.get("checkpoint") else stop)
-    toolbox = toolbox_for(pose(preparation), genome, improve=algorithm.improves)
-    run = Run(algorithm, toolbox, stop=stop, **options)
-    run.budget.spend_time(preparation.seconds, preparation.cpu_seconds)
-    return run.finish()
+class _Search:
+    """A search whose clock runs while its problem is being set up."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        genome: str | type[Genome] | None,
+        time_limit: float | None,
+        stop: Stop | None = None,
+        **options: Any,
+    ) -> None:
+        self._algorithm, self._genome, self._options = algorithm, genome, options
+        self._stop = Stop(seconds=time_limit) | (stop or Stop())
+        # A run that is taken up again must find the same score, however long it takes to set up.
+        self.preparation = Budget(None if options.get("checkpoint") else self._stop)
+
+    def solve(self, problem: Problem) -> Result:
+        toolbox = toolbox_for(problem, self._genome, improve=self._algorithm.improves)
+        run = Run(self._algorithm, toolbox, stop=self._stop, **self._options)
+        run.budget.spend_time(self.preparation.seconds, self.preparation.cpu_seconds)
+        return run.finish()

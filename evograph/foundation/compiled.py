@@ -10,6 +10,8 @@ from numba import njit
 from numba.core import event
 from numba.extending import overload, register_jitable
 
+from evograph.foundation.deferred import DeferringCompiler
+
 __all__ = ["LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,12 +20,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Inlining is refused outright because a function would otherwise inherit it from its caller.
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": False}
 # Counting references to arrays costs more than the work of a small function.
-LEAN = {**_ARITHMETIC, "_nrt": False}
+_UNCOUNTED = {**_ARITHMETIC, "_nrt": False}
+LEAN = {**_UNCOUNTED, "pipeline_class": DeferringCompiler}
+"""The options of a function that only kernels call."""
 
 
 def _digest_kernel_sources() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"foundation.compiled import" in source)
+    marks = b"foundation.compiled import", b"from llvmlite import"
+    kernels = b"".join(source for source in sources if any(mark in source for mark in marks))
     return hashlib.sha256(kernels).hexdigest()[:12]
 
 
@@ -47,7 +52,7 @@ def kernel(function: Function) -> Function:
 
 def lean_kernel(function: Function) -> Function:
     """Compile like `kernel`, for a function that works only in the arrays it is given."""
-    return _compile(function, LEAN)
+    return _compile(function, _UNCOUNTED)
 
 
 def subroutine(function: Function) -> Function:
