@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 from tests.reference import REFERENCE
 
 SEEDS = range(3)
@@ -52,10 +53,14 @@ def learn(case: dict[str, Any], table: pd.DataFrame, **options: Any) -> tuple[fl
 
 def main() -> None:
     """Print the table."""
-    print(
-        "| problem | peer that reaches it | target | reached in | default stop | BIC − best known |"
+    head(
+        "problem",
+        "peer that reaches it",
+        "target",
+        "reached in",
+        "default stop",
+        "BIC − best known",
     )
-    print("|---|---|---|---|---|---|")
     for case in cases("peers"):
         if "best_known" not in case:
             continue
@@ -67,11 +72,8 @@ def main() -> None:
         runs = [learn(case, table, seed=seed) for seed in SEEDS]
         bic, seconds = map(statistics.median, zip(*runs, strict=True))
         target, peer = TARGETS.get(name_of(case), (5, ""))
-        print(
-            f"| {name_of(case)} | {peer} | {target} s | {reached:.3f} s | {seconds:.2f} s "
-            f"| {round(bic - best, 1) + 0.0} |",
-            flush=True,
-        )
+        times = f"{target} s", f"{reached:.3f} s", f"{seconds:.2f} s"
+        row(name_of(case), peer, *times, round(bic - best, 1) + 0.0)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 
 SEEDS = range(100, 106)
 SHAPES = [(10, 3, 200), (24, 1, 200), (24, 2.5, 200), (24, 2.5, 1000)]
@@ -41,13 +42,11 @@ def wrong_edges(kind: str, size: int, degree: float, n: int, seed: int) -> list[
 
 def main() -> None:
     """Print the table."""
-    print("| data | variables, mean degree, rows | BIC | BIC + 2 log p | default |")
-    print("|---|---|---|---|---|")
+    head("data", "variables, mean degree, rows", "BIC", "BIC + 2 log p", "default")
     for kind in KINDS:
         for shape in SHAPES + [(100, 3, 200)] * (kind == "gaussian"):
             means = np.mean([wrong_edges(kind, *shape, seed) for seed in SEEDS], axis=0)
-            cells = [kind, ", ".join(map(str, shape)), *(f"{mean:.1f}" for mean in means)]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            row(kind, ", ".join(map(str, shape)), *(f"{mean:.1f}" for mean in means))
 
 
 if __name__ == "__main__":

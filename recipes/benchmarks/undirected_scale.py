@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
+from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.undirected_edge_cost import KINDS, family_of, simulate
 
 Value = TypeVar("Value")
@@ -43,17 +44,12 @@ def graphical_lasso(table: pd.DataFrame) -> eg.Graph:
     return eg.Graph(table.columns, undirected=pairs.tolist(), kind="undirected")
 
 
-def row(work: str, target: str, measured: str) -> None:
-    """Print one line of the table."""
-    print(f"| {work} | {target} | {measured} |", flush=True)
-
-
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="runs of the paper's algorithm")
     runs = parser.parse_args().runs
-    print("| work | target | measured |\n|---|---|---|")
+    head("work", "target", "measured")
     for kind in KINDS:
         learn(kind, 70 if kind == "gaussian" else 10, 300, 0)  # compiles
         times = [1000 * learn(kind, 10, 1000, seed)[1] for seed in range(200, 205)]
