@@ -18,7 +18,7 @@ class Summaries:
     """Sums over the rows of a data set. A *term* is a set of its discrete nodes."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+        self.dataset, self._freedoms = dataset, [len(levels) - 1 for levels in dataset.levels]
         self._tables: Cache[Floats] = Cache()
         self._means: Cache[list[float]] = Cache()
         self._indicators: Cache[Ints] = Cache()
@@ -48,7 +48,7 @@ class Summaries:
 
     def count_indicators(self, term: int) -> int:
         """Count a term's own parameters."""
-        return math.prod([len(self.dataset.levels[node]) - 1 for node in members(term)])
+        return math.prod(map(self._freedoms.__getitem__, members(term)))
 
     def indicators(self, term: int) -> Ints:
         """List the cells of a term that have no first level, as `cell_tree` writes them."""

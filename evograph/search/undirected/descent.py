@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,6 +23,7 @@ LEAST_GAIN = 1e-6
 """A smaller fall in the score may be rounding."""
 
 _LEAST_BATCH = 4
+_MOST_CHANGES = 3  # of one pair by forecasts, whose gains could lead round in circles
 _LEAST_CHECKS = 8
 _SAFETY = 2  # times the largest error of the forecasts that were checked
 
@@ -45,9 +47,9 @@ class Descent:
 
     def __init__(self, search: FlipSearch, masks: Masks, budget: Budget, *, exact: bool) -> None:
         self.search, self.budget, self.exact = search, budget, exact
-        self.masks, self.rows = masks, rows_of(masks)
+        self.masks = masks
         self.errors: dict[tuple[int, int], float] = {}
-        self._visited = {masks.tobytes()}  # forecast gains could lead round in a circle
+        self._changes: Counter[tuple[int, int]] = Counter()
 
     def gain(self, masks: Masks) -> float:
         """Say how much better than the present graph another one is."""
@@ -58,10 +60,7 @@ class Descent:
         self.budget.spend(1)
         gain = self.gain(masks)
         if gain > least_gain:
-            if (key := masks.tobytes()) in self._visited:
-                return 0.0
-            self._visited.add(key)
-            self.masks, self.rows = masks, rows_of(masks)
+            self.masks = masks
         return gain
 
     def parts_of(self, other: Masks) -> list[Masks]:
@@ -95,10 +94,14 @@ class Descent:
             promising: list[_Flip] = []
             doubtful: list[_Flip] = []
             regions: Regions = {}
-            for (a, b), gain, scale in zip(*self.search.forecast(self.masks), strict=True):
-                if gain <= 0 and not thorough:
-                    break
-                if (a, b) not in held and self.search.permits(self.rows, a, b, regions):
+            rows, forecast = (
+                rows_of(self.masks),
+                self.search.forecast(self.masks, thorough=thorough),
+            )
+            for (a, b), gain, scale in zip(*forecast, strict=True):
+                if (a, b) in held or (self._changes[a, b] >= _MOST_CHANGES and not self.exact):
+                    continue
+                if self.search.permits(rows, a, b, regions):
                     expected = gain - self.errors.get((a, b), 0.0)
                     (promising if expected > 0 else doubtful).append(
                         _Flip(expected, (a, b), gain, scale)
@@ -125,7 +128,7 @@ class Descent:
         least = _LEAST_BATCH if self.exact else 2
         if len(flips) < least or self.search.forecaster is None:
             return False
-        rows, touched, batch = list(self.rows), 0, []
+        rows, touched, batch = rows_of(self.masks), 0, []
         for flip in flips:
             a, b = flip.pair
             if not touched & (1 << a | 1 << b) and self.search.permits(rows, a, b):
@@ -136,7 +139,9 @@ class Descent:
         while len(batch) >= least:
             masks = flipped(self.masks, [flip.pair for flip in batch])
             if self._is_worth_trying(masks, sum(flip.expected for flip in batch)):
-                return self.move_to(masks) > LEAST_GAIN
+                made = self.move_to(masks) > LEAST_GAIN
+                self._changes.update(flip.pair for flip in batch if made)
+                return made
             del batch[len(batch) // 2 :]
         return False
 
@@ -148,6 +153,7 @@ class Descent:
             return -math.inf
         gain = self.move_to(masks)
         made = gain > LEAST_GAIN
+        self._changes[flip.pair] += made
         self.errors[flip.pair] = (gain - flip.forecast) if made else flip.forecast - min(gain, 0)
         return gain
 
@@ -169,9 +175,9 @@ class Descent:
             hopeless = (
                 n_checked >= _LEAST_CHECKS and flip.forecast / flip.scale < -_SAFETY * surprise
             )
-            if (hopeless and len(self.rows) > FEW_VARIABLES) or self.budget.exhausted():
+            if (hopeless and len(before) > FEW_VARIABLES) or self.budget.exhausted():
                 break
-            permitted = self.masks is before or self.search.permits(self.rows, *flip.pair)
+            permitted = self.masks is before or self.search.permits(rows_of(self.masks), *flip.pair)
             if permitted and math.isfinite(gain := self._try(flip)):
                 n_checked, surprise = (
                     n_checked + 1,

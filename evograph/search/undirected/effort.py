@@ -34,6 +34,8 @@ def effort(score: UndirectedScore, rows: Rows) -> int:
     dataset, (in_clique, in_border) = score.dataset, _weights(score)
     core = peel(rows, dataset.n_discrete)[1]
     discrete = core & (1 << dataset.n_discrete) - 1
+    if (in_clique + in_border) * count_cells(dataset, members(discrete)) <= EASY:
+        return EASY
     borders = [neighbours_of(rows, group) & discrete for group in components(rows, core ^ discrete)]
     cliques = junction_tree(rows, discrete, borders).cliques
     cells = in_clique * sum([count_cells(dataset, members(clique)) for clique in cliques])

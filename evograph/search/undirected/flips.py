@@ -71,22 +71,29 @@ class FlipSearch:
         masks = self._within_limit(masks)
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
-            masks = self._descend(Descent(self, masks, budget, exact=False), settled, hold=True)
+            masks = self._descend(Descent(self, masks, budget, exact=False), settled)
             if settled is not None and not self._is_worth_fitting(masks, settled):
                 return settled
-        descent = Descent(self, self._with_a_fit(masks, budget), budget, exact=True)
-        self._descend(descent, settled, hold=not self.sketches)
-        if settled is None or self._is_wary or descent.gain(settled) < -LEAST_GAIN:
+        return self._descend(
+            Descent(self, self._with_a_fit(masks, budget), budget, exact=True), settled
+        )
+
+    def _descend(self, descent: Descent, settled: Masks | None) -> Masks:
+        if settled is None:
+            descent.run()
+        else:
+            self._adapt(descent, settled)
+        trusted = self.sketches and self.forecaster is not None and self.forecaster.is_exact
+        is_judge = descent.exact != trusted  # a stand-in that is exact is the cheaper to check
+        if is_judge and (settled is None or self._is_wary or descent.gain(settled) < -LEAST_GAIN):
             descent.run(thorough=True)
         return descent.masks
 
-    def _descend(self, descent: Descent, settled: Masks | None, *, hold: bool) -> Masks:
-        if settled is None:
-            descent.run()
-            return descent.masks
+    def _adapt(self, descent: Descent, settled: Masks) -> None:
+        """Descend from a variant of a local optimum, and take back what did not pay."""
         if self.sketches:
             descent.errors = self._false_hopes(settled)
-        if hold:
+        if not (self.sketches and descent.exact):
             descent.run(held={(a, b) for a, b in edges_of(descent.masks ^ settled).tolist()})
             # Where a change has cost this much, the descent would only find its way back.
             hopeless = _HOPELESS * sum(self.score.prices) or math.inf
@@ -97,18 +104,15 @@ class FlipSearch:
         if len(parts) > 1:
             descent.take_better(parts)
             if np.array_equal(descent.masks, settled):  # another optimum is of more use
-                descent.masks, descent.rows = reached, rows_of(reached)
+                descent.masks = reached
             elif descent.masks is not reached:
                 descent.run()
-        return descent.masks
 
     def _false_hopes(self, settled: Masks) -> dict[tuple[int, int], float]:
         """Give the gains that are forecast at a local optimum, which are known to be none."""
         rows, errors = rows_of(settled), {}
         regions: Regions = {}
-        for (a, b), gain, _ in zip(*self.forecast(settled), strict=True):
-            if gain <= 0:
-                break
+        for (a, b), gain, _ in zip(*self.forecast(settled, thorough=False), strict=True):
             if (
                 self.permits(rows, a, b, regions)
                 and self.effort(flipped(settled, [(a, b)])) <= UTMOST
@@ -189,6 +193,8 @@ class FlipSearch:
             key, effort(self.forecaster.score, rows_of(masks)), len(key)
         )
 
-    def forecast(self, masks: Masks) -> Forecast:
-        """List the flips that might improve a graph, the most promising first."""
-        return self._every_flip if self.forecaster is None else self.forecaster(masks)
+    def forecast(self, masks: Masks, *, thorough: bool = True) -> Forecast:
+        """List the flips that might improve a graph, or unless ``thorough`` those that should."""
+        if self.forecaster is None:
+            return self._every_flip
+        return self.forecaster(masks, thorough=thorough)

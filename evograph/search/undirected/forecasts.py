@@ -27,6 +27,7 @@ FEW_VARIABLES = 7
 """With no more than these, every flip counts as doubtful."""
 
 _ROUGH_TOLERANCE = 1e-4
+_STRONG = 6  # prices of an edge
 _NO_FIT = -1e300
 
 
@@ -41,11 +42,20 @@ class Forecast(NamedTuple):
 
 
 class Forecaster:
-    """Forecasts for the graphs of one score."""
+    """Forecasts for the graphs of one score.
+
+    Attributes
+    ----------
+    is_exact
+        Whether the stand-in's fits differ from each other as the real ones do. That holds with one
+        covariance matrix and at most one discrete variable, all of whose levels the stand-in has.
+    """
 
     def __init__(self, score: UndirectedScore, free: Bools) -> None:
         self.score, self.free, self.stand_in = score, np.triu(free), stand_in(score.dataset)
         prices, widths = score.prices, self.stand_in.widths
+        levels = score.dataset.cardinalities.tolist()
+        self.is_exact = not levels or (score.shared and levels == [widths[0] + 1])
         self._columns = [
             range(end - width, end) for end, width in zip(widths.cumsum(), widths, strict=True)
         ]
@@ -58,40 +68,34 @@ class Forecaster:
         self._excesses: Cache[float] = Cache()
         self._cliques: Cache[float] = Cache()
 
-    def __call__(self, masks: Masks) -> Forecast:
-        """Give the forecast for a graph."""
-        key = masks.tobytes()
+    def __call__(self, masks: Masks, *, thorough: bool) -> Forecast:
+        """List a graph's flips that should gain, and if ``thorough`` those that might."""
+        key = masks.tobytes(), thorough
         if (known := self._forecasts.get(key)) is None:
-            known = self._forecast(masks)
-            self._forecasts.keep(key, known, len(key) + 150 * len(known.gains))
+            gains, scales = self.gains(masks).round(6), self.prices + 1e-9
+            if thorough and not self.is_exact:
+                scales *= 1 + self._count_interacting(unpack(masks))
+            listed = self.free & (self._doubtful(masks, gains / scales) if thorough else gains > 0)
+            order, pairs = (-gains[listed]).argsort(kind="stable"), np.array(listed.nonzero()).T
+            known = Forecast(
+                *(part[order].tolist() for part in (pairs, gains[listed], scales[listed]))
+            )
+            self._forecasts.keep(key, known, masks.nbytes + 180 * len(order))
         return known
 
-    def _forecast(self, masks: Masks) -> Forecast:
-        gains, size = self.gains(masks), len(masks)
-        scales = self.prices + 1e-9
+    def _doubtful(self, masks: Masks, relative_gains: Floats) -> Bools:
+        doubtful = (relative_gains > -self.margin) | (len(masks) <= FEW_VARIABLES)
         if self.score.dataset.n_discrete:
-            scales = scales * (1 + self._count_interacting(unpack(masks)))
-        doubtful = gains > -self.margin * scales
-        if size <= FEW_VARIABLES:
-            doubtful[:] = True
-        elif self.score.dataset.n_discrete:
             doubtful |= unpack(masks)
-            ranks = np.where(self.free & ~doubtful, -(gains / scales).round(6), np.inf).argsort(
-                None, "stable"
-            )
-            doubtful.flat[ranks[:size]] = True
-        doubtful &= self.free
-        pairs, gains = np.array(doubtful.nonzero()).T, gains[doubtful].round(6)
-        order = (-gains).argsort(kind="stable")
-        return Forecast(
-            pairs[order].tolist(), gains[order].tolist(), scales[doubtful][order].tolist()
-        )
+            shortfalls = np.where(self.free & ~doubtful, -relative_gains.round(6), np.inf)
+            doubtful.flat[shortfalls.argsort(None, "stable")[: len(masks)]] = True
+        return doubtful
 
     def gains(self, masks: Masks) -> Floats:
         """Give, in the upper triangle, the fall in the score that each flip should bring."""
         adjacent = unpack(masks)
         worth = self._statistics(masks) - self.prices
-        if self.score.dataset.n_discrete:
+        if not self.is_exact:
             rows, excesses = rows_of(masks), self._lone_excesses.copy()
             for a, b in np.argwhere(self._count_interacting(adjacent) * self.free).tolist():
                 # Of two estimates, take the one that favours the flip.
@@ -104,8 +108,10 @@ class Forecaster:
         if (after := self._stand_in_fit(other)) == math.inf:
             return -math.inf
         total, rows = self._stand_in_fit(masks) - after, rows_of(masks)
+        discrete = (1 << self.score.dataset.n_discrete) - 1
         for a, b in edges_of(masks ^ other).tolist():
-            excess = self._excess(rows, a, b)[1] if self.score.dataset.n_discrete else 0.0
+            involved = (1 << a | rows[a] & rows[b]) & discrete
+            excess = self._excess(rows, a, b)[1] if involved and not self.is_exact else 0.0
             worth = excess - self.prices.item(a, b)
             total += -worth if rows[a] >> b & 1 else worth
             rows[a] ^= 1 << b
@@ -203,13 +209,16 @@ class Forecaster:
         # The variances of the saturated model make both statistics err towards a flip.
         scales = precision.diagonal() * precision.diagonal()[:, None] + precision**2
         statistics = n * (precision**2 / scales + (observed - covariance) ** 2 * scales)
-        hopeful = self.stand_in.by_variable(statistics) > (1 - self.margin) * self.prices
-        hopeful &= self.free & ~adjacent
+        # Only the flips that these leave a chance are worth a sharper statistic.
+        rough = self.stand_in.by_variable(statistics)
+        close = np.where(
+            adjacent, rough < _STRONG * self.prices, rough > (1 - self.margin) * self.prices
+        )
+        close &= self.free
         if len(owners) > len(adjacent):
-            hopeful = hopeful[owners][:, owners]
-        edges, others = np.array(joined.nonzero()), np.array(hopeful.nonzero())
-        a, b = edges = np.ascontiguousarray(edges[:, edges[0] < edges[1]])
-        c, d = others
+            close = close.take(owners, 0).take(owners, 1)
+        a, b = edges = np.array((close & joined).nonzero())
+        c, d = others = np.array((close & ~joined).nonzero())
         present, absent = unexplained_variances(covariance, joined, edges, others)
         statistics[a, b] = np.maximum(statistics[a, b], n * precision[a, b] ** 2 * present)
         sharper = n * (observed[c, d] - covariance[c, d]) ** 2 / np.maximum(absent, 1e-300)

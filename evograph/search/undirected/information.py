@@ -29,25 +29,29 @@ def unexplained_variances(
     joined
         The adjacency matrix.
     edges, others
-        All the edges, and some pairs that are none, each as two rows of nodes.
+        Some edges, and some pairs that are none, each as two rows of nodes.
 
     Returns
     -------
     tuple
-        The residual variance for each edge, and for each of the other pairs.
+        The residual variance for each of those edges, and for each of the other pairs.
     """
     from scipy.linalg import blas, lapack
 
-    size, n_edges = len(joined), edges.shape[1]
+    size, n_asked, n_edges = len(joined), edges.shape[1], np.count_nonzero(joined) // 2
     count = size + n_edges
     is_large = count > _MOST_STATISTICS or count * others.shape[1] > 4 * _MOST_STATISTICS**2
-    if is_large or (size > 64 and n_edges < 3 * size):
+    if is_large or (size > 24 and n_edges < (3 if size > 64 else 2) * size):
         variances = _regress_on_near(covariance, joined, np.hstack([edges, others]))
-        return variances[:n_edges], variances[n_edges:]
-    model = np.hstack([edges, np.arange(size)[None].repeat(2, 0)])
+        return variances[:n_asked], variances[n_asked:]
+    unasked = joined.copy()
+    unasked[*edges] = False
+    np.fill_diagonal(unasked, True)
+    a, b = unasked.nonzero()
+    model = np.hstack([np.array([a[a <= b], b[a <= b]]), edges])
     factor, failed = lapack.dpotrf(_covariances(covariance, model, model).T, True, overwrite_a=True)
     if failed:
-        return np.zeros(n_edges), np.zeros(others.shape[1])
+        return np.zeros(n_asked), np.zeros(others.shape[1])
     inverse, _ = lapack.dtrtri(factor, True, overwrite_c=True)
     c, d = others
     absent = covariance[c, c] * covariance[d, d] + covariance[c, d] ** 2
@@ -55,7 +59,8 @@ def unexplained_variances(
         explained = _covariances(covariance, model, others).T
         explained = blas.dtrmm(1.0, inverse, explained, 1, True, True, overwrite_b=True)
         absent -= np.einsum("ij,ij->i", explained, explained)
-    return 1 / np.einsum("ij,ij->j", inverse, inverse)[:n_edges], absent
+    own = inverse[count - n_asked :, count - n_asked :]
+    return 1 / np.einsum("ij,ij->j", own, own), absent
 
 
 @kernel
