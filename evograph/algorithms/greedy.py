@@ -10,7 +10,7 @@ from evograph.foundation.arrays import Bools, Masks
 from evograph.foundation.masks import empty_masks, toggled, unpack
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
+from evograph.graphs.chordal import Regions, flip_keeps_decomposable, members, rows_of
 from evograph.graphs.space import Space
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
@@ -136,6 +136,7 @@ def _undirected_moves(masks: Masks, space: Space) -> Bools:
     moves, rows = np.zeros((len(space), len(space)), np.bool_), rows_of(masks)
     moves[*space.open_pairs.T] = True
     if space.decomposable:
+        regions: Regions = {}
         for a, b in space.open_pairs.tolist():
-            moves[a, b] = flip_keeps_decomposable(rows, space.n_discrete, a, b)
+            moves[a, b] = flip_keeps_decomposable(rows, space.n_discrete, a, b, regions)
     return moves

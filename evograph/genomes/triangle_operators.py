@@ -289,7 +289,9 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         # A descent's forecasts cover the whole graph, so a large one is changed at many places.
         size = len(problem.space)
         places = 1 + size // 32
-        kicks = (size <= FEW_VARIABLES) * (10 if problem.score.family == "heterogeneous" else 1)
+        kicks = int(size <= FEW_VARIABLES)
+        if problem.score.family == "heterogeneous" and size < 32:  # forecasts miss most here
+            kicks = 10 if size <= FEW_VARIABLES else 1
         mutations = {
             partial(mutate_near_misses, problem=problem, flips=3 * places): 2,
             partial(mutate_rewire, places=places): 2,

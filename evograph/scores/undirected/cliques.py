@@ -55,15 +55,14 @@ def cell_of_rows(dataset: Dataset, discrete: Sequence[int], *, dense: bool) -> t
 def _sum_products(
     cells: Ints, weights: Floats, values: Floats, chosen: Ints, moments: Floats
 ) -> None:
-    for a in range(moments.shape[1]):
-        for b in range(a, moments.shape[2]):
-            for row in range(len(cells)):
-                product = weights[row] * values[chosen[a - 1], row] if a else weights[row]
-                moments[np.uint64(cells[row]), a, b] += (
-                    product * values[chosen[b - 1], row] if b else product
-                )
-            for cell in range(len(moments) * (b < moments.shape[1])):
-                moments[cell, b, a] = moments[cell, a, b]
+    point = np.ones(len(chosen) + 1)
+    for row in range(len(cells)):
+        for place in range(len(chosen)):
+            point[place + 1] = values[chosen[place], row]
+        for a in range(moments.shape[1]):
+            weighted, sums = weights[row] * point[a], moments[cells[row], a]
+            for b in range(len(point)):
+                sums[b] += weighted * point[b]
 
 
 def _cell_moments(dataset: Dataset, nodes: int, *, shared: bool, dense: bool) -> Floats:
@@ -144,10 +143,20 @@ def _sum_over_cells(moments: Floats, correlation: Floats, chosen: Ints, n: float
     return total
 
 
+def _has_thin_cell(dataset: Dataset, discrete: Sequence[int], size: int) -> bool:
+    """Spare a sparse table its covariance matrices if one has too few rows to be regular."""
+    if not size or count_cells(dataset, discrete) * size < dataset.n:
+        return False
+    counts = np.bincount(cell_of_rows(dataset, discrete, dense=False)[0], dataset.weights)
+    return bool(counts[counts > 0].min() <= size)
+
+
 def fit_clique(dataset: Dataset, nodes: int, *, shared: bool) -> PartFit:
     """Fit the saturated model of a set, with one covariance matrix or one for each cell."""
     discrete, continuous = split(dataset, nodes)
-    if discrete:
+    if not shared and _has_thin_cell(dataset, discrete, len(continuous)):
+        fit = -math.inf
+    elif discrete:
         moments, chosen = (
             _cell_moments(dataset, nodes, shared=shared, dense=False),
             np.array(continuous, np.int64),

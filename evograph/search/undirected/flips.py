@@ -72,7 +72,7 @@ class FlipSearch:
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
             masks = self._descend(Descent(self, masks, budget, exact=False), settled)
-            if settled is not None and not self._is_worth_fitting(masks, settled):
+            if settled is not None and not self._is_worth_fitting(masks, settled, budget):
                 return settled
         return self._descend(
             Descent(self, self._with_a_fit(masks, budget), budget, exact=True), settled
@@ -120,10 +120,10 @@ class FlipSearch:
                 errors[a, b] = gain
         return errors
 
-    def _is_worth_fitting(self, masks: Masks, settled: Masks) -> bool:
+    def _is_worth_fitting(self, masks: Masks, settled: Masks, budget: Budget) -> bool:
         if self.effort(masks) == EASY:
             return not np.array_equal(masks, settled)
-        return self.gain(settled, masks, exact=False) > LEAST_GAIN
+        return not budget.out_of_time() and self.gain(settled, masks, exact=False) > LEAST_GAIN
 
     def _with_a_fit(self, masks: Masks, budget: Budget) -> Masks:
         """Drop every other edge for as long as the graph has no fit and some can go."""
