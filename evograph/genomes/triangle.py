@@ -55,6 +55,8 @@ class Triangle(Genome):
     settled
         The masks that ``improve`` last gave this individual or its ancestor, if it ever ran. They
         tell the next descent what has changed.
+    is_guess
+        Whether the graph was drawn only to be improved, which then need not fit it first.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Triangle(Genome):
     """
 
     settled: Masks | None = None
+    is_guess = False
 
     @property
     def genes(self) -> NDArray[np.int8]:

@@ -66,7 +66,9 @@ def promising_triangle(
 ) -> Triangle:
     """Draw a graph that joins each variable to most of its best predictors."""
     masks = problem.workspace(Neighbourhoods).draw(generator_from(rng))
-    return kind.from_masks(problem.workspace(FlipSearch).narrowed(masks), problem.space)
+    individual = kind.from_masks(problem.workspace(FlipSearch).narrowed(masks), problem.space)
+    individual.is_guess = True
+    return individual
 
 
 def _mated(first: Triangle, second: Triangle, rng: Rng) -> tuple[Triangle, Triangle]:
@@ -270,7 +272,7 @@ def improve_by_flips(
     """
     search, score, budget = problem.workspace(FlipSearch), problem.score, budget or Budget()
     before = individual.settled
-    best = search.improve(individual.masks(), before, budget)
+    best = search.improve(individual.masks(), before, budget, is_guess=individual.is_guess)
     if before is not None and not np.array_equal(best, before):
         rng = generator_from(rng)
         for kick in itertools.islice(itertools.cycle([mutate_vertex, mutate_exchange]), kicks):

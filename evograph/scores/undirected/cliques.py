@@ -143,31 +143,29 @@ def _sum_over_cells(moments: Floats, correlation: Floats, chosen: Ints, n: float
     return total
 
 
-def _has_thin_cell(dataset: Dataset, discrete: Sequence[int], size: int) -> bool:
+def _has_thin_cell(dataset: Dataset, nodes: int) -> bool:
     """Spare a sparse table its covariance matrices if one has too few rows to be regular."""
-    if not size or count_cells(dataset, discrete) * size < dataset.n:
+    discrete, continuous = split(dataset, nodes)
+    if (
+        not (discrete and continuous)
+        or count_cells(dataset, discrete) * len(continuous) < dataset.n
+    ):
         return False
     counts = np.bincount(cell_of_rows(dataset, discrete, dense=False)[0], dataset.weights)
-    return bool(counts[counts > 0].min() <= size)
+    return bool(counts[counts > 0].min() <= len(continuous))
 
 
 def fit_clique(dataset: Dataset, nodes: int, *, shared: bool) -> PartFit:
     """Fit the saturated model of a set, with one covariance matrix or one for each cell."""
     discrete, continuous = split(dataset, nodes)
-    if not shared and _has_thin_cell(dataset, discrete, len(continuous)):
+    if dataset.n <= len(continuous) or (not shared and _has_thin_cell(dataset, nodes)):
         fit = -math.inf
     elif discrete:
-        moments, chosen = (
-            _cell_moments(dataset, nodes, shared=shared, dense=False),
-            np.array(continuous, np.int64),
-        )
+        moments = _cell_moments(dataset, nodes, shared=shared, dense=False)
+        chosen = np.array(continuous, np.int64)
         fit = _sum_over_cells(moments, dataset.correlation, chosen, float(dataset.n))
     else:
-        fit = (
-            log_determinant(dataset.correlation, continuous)
-            if dataset.n > len(continuous)
-            else -math.inf
-        )
+        fit = log_determinant(dataset.correlation, continuous)
     if fit == -math.inf:
         raise _unbounded(dataset, nodes, shared=shared)
     return PartFit(

@@ -45,15 +45,19 @@ def fit_mixed(summaries: Summaries, rows: Rows, nodes: int, *, shared: bool) -> 
 
 
 class _Part:
-    """The statistics of a subgraph. A *term* is a complete set of its discrete nodes."""
+    """The statistics of a subgraph. A *term* is a complete set of its discrete nodes.
+
+    Attributes
+    ----------
+    spans
+        The numbers of each term's indicators.
+    blocks
+        Each term and up to two continuous nodes, whose product with any indicator is a statistic.
+    """
 
     def __init__(self, summaries: Summaries, rows: Rows, nodes: int, *, shared: bool) -> None:
-        self.summaries, self.dataset, self.rows, self.shared = (
-            summaries,
-            summaries.dataset,
-            rows,
-            shared,
-        )
+        self.summaries, self.dataset = summaries, summaries.dataset
+        self.rows, self.shared = rows, shared
         self.nodes, self.discrete = nodes, nodes & (1 << self.dataset.n_discrete) - 1
         self.continuous = members(nodes ^ self.discrete)
         self.groups = list(components(rows, nodes ^ self.discrete))
@@ -65,25 +69,28 @@ class _Part:
         self.terms = complete_sets(rows, self.discrete)
         sizes = [summaries.count_indicators(term) for term, _ in self.terms]
         ends = list(accumulate(sizes))
-        # The numbers of each term's indicators, and the products that these multiply.
         self.spans = {
             term: range(end - size, end)
             for (term, _), size, end in zip(self.terms, sizes, ends, strict=True)
         }
-        self.blocks: list[tuple[int, tuple[int, ...]]] = [(term, ()) for term, _ in self.terms[1:]]
-        for term, around in self.terms:
-            measured = around & nodes & ~self.discrete
-            if measured and not shared and summaries.has_lone_row(term):
-                raise unsettled(self.dataset, nodes)  # its variance would shrink without end
-            for a in members(measured):
-                self.blocks.append((term, (a,)))
-                if not (shared and term):
-                    partners = members((rows[a] | 1 << a) & measured >> a << a)
-                    self.blocks += [(term, (a, b)) for b in partners]
+        self.blocks = self._list_blocks()
         n_params = sum([len(self.spans[term]) for term, _ in self.blocks])
         if n_params**2 > MOST_NUMBERS or (not shared and cells * ends[-1] > MOST_NUMBERS):
             raise too_wide(self.dataset, nodes)
         self.design = self._design(ends[-1])
+
+    def _list_blocks(self) -> list[tuple[int, tuple[int, ...]]]:
+        blocks: list[tuple[int, tuple[int, ...]]] = [(term, ()) for term, _ in self.terms[1:]]
+        for term, around in self.terms:
+            measured = around & self.nodes & ~self.discrete
+            if measured and not self.shared and self.summaries.has_lone_row(term):
+                raise unsettled(self.dataset, self.nodes)  # its variance would shrink without end
+            for a in members(measured):
+                blocks.append((term, (a,)))
+                if not (self.shared and term):
+                    partners = members((self.rows[a] | 1 << a) & measured >> a << a)
+                    blocks += [(term, (a, b)) for b in partners]
+        return blocks
 
     def _design(self, n_indicators: int) -> Design:
         place = {node: number for number, node in enumerate(self.continuous, n_indicators)}
@@ -94,10 +101,10 @@ class _Part:
             for number in self.spans[term]:
                 if len(multiplied) == 2:
                     statistics += number, place[multiplied[0]], place[multiplied[1]]
+                elif multiplied:
+                    statistics += 0, number, place[multiplied[0]]
                 else:
-                    statistics += (
-                        (0, number, place[multiplied[0]]) if multiplied else (0, 0, number)
-                    )
+                    statistics += 0, 0, number
         indicators = np.concatenate([self.summaries.indicators(term) for term, _ in self.terms])
         return Design(indicators, np.array(statistics).reshape(-1, 3), np.array(observed))
 
@@ -144,10 +151,8 @@ class _Part:
         support = Support(self.summaries, self.discrete, design)
         if support.is_whole:
             tree = JunctionTree([self.discrete], [0], dict.fromkeys(members(self.discrete), 0))
-        groups, borders = (
-            np.zeros(len(self.continuous), np.int64),
-            [] if self.shared else self.borders,
-        )
+        groups = np.zeros(len(self.continuous), np.int64)
+        borders = [] if self.shared else self.borders
         if len(borders) > 1:
             number_of = {node: n for n, group in enumerate(self.groups) for node in members(group)}
             groups[:] = [number_of[node] for node in self.continuous]
@@ -181,10 +186,8 @@ class _Part:
         ends = accumulate(len(self.spans[term]) for term, _ in self.blocks)
         for (term, multiplied), end in zip(self.blocks, ends, strict=True):
             nodes, constant, linear, precision = factors[term]
-            values, shape = (
-                parameters[end - len(self.spans[term]) : end],
-                self.summaries.shape(term),
-            )
+            values = parameters[end - len(self.spans[term]) : end]
+            shape = self.summaries.shape(term)
             levels = self.summaries.indicators(term)[:, list(members(term))]
             cells = np.ravel_multi_index(tuple(levels.T), shape) if term else [0]
             at = [members(nodes ^ term).index(node) for node in multiplied]

@@ -35,7 +35,7 @@ class FlipSearch:
     Attributes
     ----------
     sketches
-        Whether a descent begins by forecasts alone. A small graph is as quickly fitted.
+        Whether a descent begins with a *sketch*, by forecasts alone.
     """
 
     def __init__(self, score: Score, space: Space) -> None:
@@ -58,25 +58,29 @@ class FlipSearch:
             pairs = np.argwhere(np.triu(free)).tolist()
             self._every_flip = Forecast(pairs, [1.0] * len(pairs), [1.0] * len(pairs))
 
-    def improve(self, masks: Masks, settled: Masks | None, budget: Budget) -> Masks:
+    def improve(
+        self, masks: Masks, settled: Masks | None, budget: Budget, *, is_guess: bool = False
+    ) -> Masks:
         """Descend from a graph, which may be a variant of the earlier result ``settled``.
 
         The changes since then are held at first, or most descents would only undo them. The
-        doubtful flips are checked unless the descent ends no better than ``settled``.
+        doubtful flips are checked unless the descent ends no better than ``settled``. Any other
+        graph is fitted so that the result is no worse than it, unless it ``is_guess`` alone.
         """
         if settled is not None:
             usual = self.effort(settled)
             if self.effort(masks) > min(2 * usual, max(usual, UTMOST)):
                 return settled  # a change made by chance is not worth a far costlier fit
-        masks = self._within_limit(masks)
+        start = masks = self._within_limit(masks)
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
             masks = self._descend(Descent(self, masks, budget, exact=False), settled)
             if settled is not None and not self._is_worth_fitting(masks, settled, budget):
                 return settled
-        return self._descend(
-            Descent(self, self._with_a_fit(masks, budget), budget, exact=True), settled
-        )
+        descent = Descent(self, self._with_a_fit(masks, budget), budget, exact=True)
+        if settled is None and masks is not start and not is_guess:
+            descent.move_to(start)
+        return self._descend(descent, settled)
 
     def _descend(self, descent: Descent, settled: Masks | None) -> Masks:
         if settled is None:
@@ -113,10 +117,8 @@ class FlipSearch:
         rows, errors = rows_of(settled), {}
         regions: Regions = {}
         for (a, b), gain, _ in zip(*self.forecast(settled, thorough=False), strict=True):
-            if (
-                self.permits(rows, a, b, regions)
-                and self.effort(flipped(settled, [(a, b)])) <= UTMOST
-            ):
+            permitted = self.permits(rows, a, b, regions)
+            if permitted and self.effort(flipped(settled, [(a, b)])) <= UTMOST:
                 errors[a, b] = gain
         return errors
 
@@ -172,10 +174,9 @@ class FlipSearch:
         degree = max(rows[a].bit_count(), rows[b].bit_count())
         if degree >= self._most_neighbours and not rows[a] >> b & 1:
             return False
-        space = self.space
-        return not space.decomposable or flip_keeps_decomposable(
-            rows, space.n_discrete, a, b, regions
-        )
+        if not self.space.decomposable:
+            return True
+        return flip_keeps_decomposable(rows, self.space.n_discrete, a, b, regions)
 
     def gain(self, masks: Masks, other: Masks, *, exact: bool) -> float:
         """Give the fall in the score from one graph to another, or its forecast."""

@@ -12,6 +12,7 @@ from evograph.scores.undirected import cache, loglinear
 from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY
 from evograph.search.undirected.flips import FlipSearch
+from evograph.search.undirected.forecasts import Forecaster
 from tests.reference import reference_cases
 from tests.undirected_cases import (
     FAMILIES,
@@ -231,3 +232,13 @@ def test_a_search_keeps_to_the_graphs_that_it_can_afford(monkeypatch):
     search = result.problem.workspace(FlipSearch)
     assert search.effort(result.masks) == EASY < search.effort(search.space.encode(graph))
     assert eg.shd(result.graph, graph) < graph.n_edges / 5
+
+
+def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
+    graph, table = simulated("homogeneous", 12, 2000)
+    best = eg.learn_undirected(table, start=[graph], stop=eg.Stop(generations=0))
+    # Forecasts by which every edge should go.
+    monkeypatch.setattr(Forecaster, "_statistics", lambda self, masks: 0 * self.prices)
+    monkeypatch.setattr(Forecaster, "gain", lambda *_: 1.0)
+    result = eg.learn_undirected(table, start=[best.graph], stop=eg.Stop(generations=0))
+    assert result.score <= best.score
