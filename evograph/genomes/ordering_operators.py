@@ -226,18 +226,16 @@ def improve_by_reinsertion(
     problem
         The score and the space.
     kicks
-        For each node, how many times to go on from there: force a few related nodes to other
-        places, descend again, and keep the result if it is no worse.
+        For each node, how many times to go on from there: reorder a small cluster or force a few
+        related nodes to other places, descend again, and keep the result if it is no worse.
     budget
         Is charged for each graph scored, and ends the search early once exhausted.
     rng
         The source of random numbers.
     """
     additive_score(problem)
-    masks = individual.masks()
-    is_ordering = isinstance(individual, Ordering)
-    ordering = individual if is_ordering else Ordering.from_masks(masks, problem.space)
-    assert isinstance(ordering, Ordering)
+    masks, space = individual.masks(), problem.space
+    ordering = individual if isinstance(individual, Ordering) else Ordering.from_masks(masks, space)
     order = problem.workspace(OrderSearch).improve(
         ordering.order,
         masks,
@@ -245,10 +243,10 @@ def improve_by_reinsertion(
         stream=stream_from(rng),
         budget=budget,
     )
-    if is_ordering:
+    if ordering is individual:
         ordering.assign(masks, order)
     else:
-        individual[:] = individual.from_masks(masks, problem.space)
+        individual[:] = individual.from_masks(masks, space)
     return (individual,)
 
 

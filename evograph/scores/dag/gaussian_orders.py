@@ -56,6 +56,22 @@ class _Scratch(NamedTuple):
 
 
 @subroutine
+def _pivot(
+    matrix: Floats, size: int, pivot: int, factor: Floats, row: int, diagonal: Floats
+) -> None:
+    """Add a row to a Cholesky factor, and update what the factor leaves of the diagonal."""
+    entries, scale = factor[row], 1 / math.sqrt(diagonal[pivot])
+    for node in range(size):
+        entries[node] = scale * matrix[pivot, node]
+    for earlier in range(row):
+        source, share = factor[earlier], scale * factor[earlier, pivot]
+        for node in range(size):
+            entries[node] -= share * source[node]
+    for node in range(size):
+        diagonal[node] -= entries[node] * entries[node]
+
+
+@subroutine
 def _list_neighbours(precision: Floats, size: int, node: int, n: float, found: Ints) -> int:
     """List the nodes most clearly dependent on this one, given all the others."""
     threshold, count = 0.5 * _CLEAR * precision[node, node] / n, size
@@ -76,12 +92,8 @@ def _degree_and_fill(
     precision: Floats, size: int, node: int, n: float, scratch: _Scratch
 ) -> tuple[float, float]:
     """Count a node's edges, and those that summing it out would add less those it would remove."""
-    neighbours, links, before, after = (
-        scratch.nodes,
-        scratch.rows[0],
-        scratch.rows[1],
-        scratch.rows[2],
-    )
+    neighbours, rows = scratch
+    links, before, after = rows[0], rows[1], rows[2]  # the last two are inverse diagonals
     degree, fill, scale = 0.0, 0.0, 1 / math.sqrt(precision[node, node])
     for a in range(_list_neighbours(precision, size, node, n, neighbours)):
         row = precision[neighbours[a]]
@@ -91,9 +103,9 @@ def _degree_and_fill(
         degree += min(weight_before * link**2, _CLEAR)
         for b in range(a):
             entry = row[np.uint64(neighbours[b])]
-            fill += min(weight_after * after[b] * (entry - link * links[b]) ** 2, _CLEAR) - min(
-                weight_before * before[b] * entry**2, _CLEAR
-            )
+            was = weight_before * before[b] * entry**2
+            becomes = weight_after * after[b] * (entry - link * links[b]) ** 2
+            fill += min(becomes, _CLEAR) - min(was, _CLEAR)
     return degree / _CLEAR, fill / _CLEAR
 
 
@@ -113,17 +125,10 @@ def _cost_as_sink(
                 weakest, least = other, links[other] ** 2 / diagonal[other]
         if weakest == node:
             break
-        factor, scale = rows[dropped], 1 / math.sqrt(diagonal[weakest])
+        share = links[weakest] / math.sqrt(diagonal[weakest])
+        _pivot(precision, size, weakest, rows, dropped, diagonal)
         for other in range(size):
-            factor[other] = scale * precision[weakest, other]
-        for earlier in range(dropped):
-            source, share = rows[earlier], scale * rows[earlier, weakest]
-            for other in range(size):
-                factor[other] -= share * source[other]
-        share = scale * links[weakest]
-        for other in range(size):
-            links[other] -= share * factor[other]
-            diagonal[other] -= factor[other] ** 2
+            links[other] -= share * rows[dropped, other]
         diagonal[weakest] = 0.0
     return size - 1 - dropped + n * math.log(precision[node, node] / links[node]) / price
 
@@ -214,10 +219,8 @@ def _eliminate(
                 ending, sink = shortlist.endings[slot], shortlist.sinks[slot]
                 precision = beam.precisions[ending]
                 _sum_out(beam, ending, sink, size - 1, longer, count)
-                for index in range(
-                    _list_neighbours(precision, size, sink, n - size, scratch.nodes)
-                ):
-                    node = scratch.nodes[index]
+                n_neighbours = _list_neighbours(precision, size, sink, n - size, scratch.nodes)
+                for node in scratch.nodes[:n_neighbours]:
                     longer.degrees[count, sink if node == size - 1 else node] = _STALE
                 if width > 1:
                     cost = _cost_as_sink(precision, size, sink, n, price, scratch.rows)
@@ -264,15 +267,7 @@ def order_by_least_residual(correlation: Floats, first: int, depth: int) -> Ints
     for place in range(size):
         order[place] = pivot
         if row < depth and variances[pivot] > 1e-10:
-            entries, scale = factor[row], variances[pivot] ** -0.5
-            for node in range(size):
-                entries[node] = scale * correlation[pivot, node]
-            for earlier in range(row):
-                source, share = factor[earlier], scale * factor[earlier, pivot]
-                for node in range(size):
-                    entries[node] -= share * source[node]
-            for node in range(size):
-                variances[node] -= entries[node] ** 2
+            _pivot(correlation, size, pivot, factor, row, variances)
             row += 1
         variances[pivot] = np.inf
         for node in range(size):
