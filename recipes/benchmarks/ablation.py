@@ -1,7 +1,8 @@
 """Does each part of the default search pay? All against plain iterated mutation, at equal CPU time.
 
 Every variant solves an easy problem, so those tables give the time to the best score. The tables
-of hard problems give the gap that remains. Run as ``python -m recipes.benchmarks.ablation``.
+of hard problems give the gap that remains, and so does that of large DAGs, whose many regions can
+each go wrong. Run as ``python -m recipes.benchmarks.ablation``.
 """
 
 import argparse
@@ -15,17 +16,19 @@ import pandas as pd
 import evograph as eg
 from evograph.data import simulate_families as simulate
 from evograph.data.simulate_undirected import random_graph, simulate_undirected
+from recipes.benchmarks.markdown import head, row
 
 PLAIN = "iterated mutation"
-SECONDS = {"easy": 0.03, "hard": 0.2}
+SECONDS = {"easy": 0.03, "hard": 0.2, "large": 0.6}
 
 
 class Family(NamedTuple):
-    """A simulator, and the variables, mean degree and rows of an easy and a hard problem."""
+    """A simulator, and the variables, mean degree and rows of each difficulty's problems."""
 
     simulator: Callable[..., pd.DataFrame]
     easy: tuple[int, float, int]
     hard: tuple[int, float, int]
+    large: tuple[int, float, int] | None = None
 
 
 def simulate_half_discrete(graph: eg.Graph, n: int, **options: object) -> pd.DataFrame:
@@ -35,11 +38,13 @@ def simulate_half_discrete(graph: eg.Graph, n: int, **options: object) -> pd.Dat
 
 FAMILIES = {
     "DAGs": {
-        "gaussian": Family(eg.simulate_linear, (20, 4, 200), (40, 10, 200)),
-        "discrete": Family(simulate.simulate_discrete, (15, 3, 1000), (60, 6, 1000)),
+        "gaussian": Family(eg.simulate_linear, (20, 4, 200), (40, 10, 200), (150, 4, 150)),
+        "discrete": Family(
+            simulate.simulate_discrete, (15, 3, 1000), (60, 6, 1000), (150, 5, 1000)
+        ),
         "mixed": Family(simulate.simulate_mixed, (8, 3, 200), (14, 6, 200)),
         "conditional-gaussian": Family(
-            simulate.simulate_conditional_gaussian, (12, 3, 300), (40, 8, 300)
+            simulate.simulate_conditional_gaussian, (12, 3, 300), (40, 8, 300), (120, 6, 300)
         ),
         "additive": Family(simulate.simulate_additive, (10, 3, 200), (35, 8, 200)),
     },
@@ -91,8 +96,8 @@ def print_table(study: eg.Study, title: str, measure: str) -> None:
     means = runs.pivot_table("shown", "variant", "family", sort=False)
     tests = {name: study.compare(name, measure=measure) for name in ("default", PLAIN)}
     success = study.summary()["success"]
-    rows = [["variant", *means, "at the best", *(f"against {name}" for name in tests)]]
-    rows.append(["---"] * len(rows[0]))
+    print(f"\n{title}")
+    head("variant", *map(str, means), "at the best", *(f"against {name}" for name in tests))
     for variant, values in means.iterrows():
         verdicts = [
             "{effect:+.2f} ({effect_low:+.2f} to {effect_high:+.2f}), p = {p_holm:.2g}".format(
@@ -102,12 +107,9 @@ def print_table(study: eg.Study, title: str, measure: str) -> None:
             else ""
             for table in tests.values()
         ]
-        cells = [f"{value:.1f}" for value in values]
-        rows.append([str(variant), *cells, f"{success[variant]:.0%}", *verdicts])
+        row(variant, *map("{:.1f}".format, values), f"{success[variant]:.0%}", *verdicts)
     generations = runs[runs["variant"] == "default"].groupby("family", sort=False)["generations"]
-    rows.append(["(the default's generations)", *map("{:.0f}".format, generations.median())])
-    rows[-1] += [""] * 3
-    print(f"\n{title}\n", *(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
+    row("(the default's generations)", *map("{:.0f}".format, generations.median()), "", "", "")
 
 
 def main(
@@ -122,12 +124,15 @@ def main(
     print("Effects are rank-biserial, with 95% intervals and Holm's p. Below zero is better.")
     for kind in kinds:
         chosen = [family for family in FAMILIES[kind] if not families or family in families]
-        for difficulty, seconds in SECONDS.items() if chosen else ():
+        for difficulty, seconds in SECONDS.items():
             problems = {
                 f"{family} {number}": pose(kind, family, difficulty, rng)
                 for family in chosen
+                if getattr(FAMILIES[kind][family], difficulty)
                 for number in range(instances)
             }
+            if not problems:
+                continue
             variants = variants_for(next(iter(problems.values())))
             budget = eg.Stop(cpu_seconds=effort * seconds)
             study = eg.run_study(variants, problems, budget=budget, seeds=1)

@@ -59,5 +59,5 @@ def test_the_benchmark_of_the_default_compares_every_part(capsys):
     ablation.main(families=["gaussian"], instances=1, effort=0.01, seed=0)
     printed = capsys.readouterr().out
     for variant in ("default", "iterated mutation", "population of one"):
-        assert printed.count(f"\n| {variant} |") == 4
+        assert printed.count(f"\n| {variant} |") == 5
     assert "without mutate" in printed
