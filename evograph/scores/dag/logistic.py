@@ -32,9 +32,19 @@ MOST_UNKNOWNS = 2048
 _LONGEST_START = 12  # parents; a larger set starts from that many, to spare the fits between
 _IN_DOUBT = math.inf
 
-# A test decides a change without a fit if it lies beyond these multiples of the change's price.
-_SCORE_DOUBTS, _SCORE_DOUBTS_IF_RARE = (0.5, 2.0), (0.3, math.inf)
-_HOPELESS_STEP, _CERTAIN_WALD = 0.7, 1.5
+
+class _Doubts(NamedTuple):
+    """The multiples of a change's price between which a test cannot tell whether it pays."""
+
+    score: tuple[float, float]
+    step: float
+    """The lower one. A step whose gain exceeds the price is a proof."""
+    wald: tuple[float, float]
+
+
+_REGULAR = _Doubts(score=(0.6, 1.6), step=0.9, wald=(0.7, 1.5))
+_IRREGULAR = _Doubts(score=(0.2, math.inf), step=0.6, wald=(0.0, 1.5))
+"""For rare levels, outliers and near-separation, where a few rows hold the information."""
 
 
 class LogisticModel(NamedTuple):
@@ -43,6 +53,7 @@ class LogisticModel(NamedTuple):
     regressors: Regressors
     design: Design
     solver: Solver
+    n: float
     ranks: Ints
     """By node and parent, the parent's place when the most closely related come first."""
     rarities: Floats
@@ -66,12 +77,8 @@ class LogisticModel(NamedTuple):
         cls, regressors: Regressors, values: Floats, weights: Floats, levels: int
     ) -> "LogisticModel":
         """Prepare for regressors with these values, and nodes of up to so many levels."""
-        means, covariance, firsts = (
-            regressors.means[1:],
-            regressors.covariance[1:, 1 : len(values)],
-            regressors.firsts,
-        )
-        blocks, variances = firsts[:-1] - 1, covariance.diagonal()
+        means, covariance = regressors.means[1:], regressors.covariance[1:, 1 : len(values)]
+        blocks, variances, n = regressors.firsts[:-1] - 1, covariance.diagonal(), weights.sum()
         squares = covariance**2 / np.outer(variances, variances)
         strengths = np.add.reduceat(np.add.reduceat(squares, blocks), blocks, axis=1)
         extremes = np.maximum(values[1:].max(axis=1) - means, means - values[1:].min(axis=1))
@@ -81,9 +88,9 @@ class LogisticModel(NamedTuple):
             regressors=regressors,
             design=Design.build(values, weights, levels, regressors.chosen),
             solver=Solver.allocate(unknowns, levels),
+            n=float(n),
             ranks=np.argsort(np.argsort(-strengths, kind="stable")),
-            rarities=np.maximum.reduceat(extremes**2 / variances, blocks)
-            / math.sqrt(weights.sum()),
+            rarities=np.maximum.reduceat(extremes**2 / variances, blocks) / math.sqrt(n),
             ranked=np.empty(size, np.int64),
             everything=np.pad(np.arange(len(values)), (0, 3))[:-3],  # read in fours
             scores=np.zeros((2, (len(values) + 4) * levels)),
@@ -111,15 +118,14 @@ class LogisticModel(NamedTuple):
             for place in range(size):
                 if parents[place] == self.ranked[rank]:
                     changes.losses[place] = fitted[1 + rank]  # the Wald statistic
-        n_hopeful = _test_additions(self, prices, node, size, fitted, candidates, changes)
-        fit, found, can_shrink = fitted[0], 0, False
+        doubts = _IRREGULAR if _nearly_separates(self, fitted, size, n_unknowns) else _REGULAR
+        n_hopeful = _test_additions(self, prices, node, size, fitted, doubts, candidates, changes)
+        fit, found = fitted[0], 0
         for place in range(size):
             loss, price = changes.losses[place], _price(self, prices, node, parents[place])
-            # Separation makes a Wald statistic small, so some removal must be proved to pay.
-            if not (loss > _CERTAIN_WALD * price or (can_shrink and 0 < loss < price / 2)):
+            if loss == 0 or doubts.wald[0] * price <= loss <= doubts.wald[1] * price:
                 loss = _fit_toggled(self, node, parents, parents[place], changes.trial) - fit
             changes.losses[place] = loss - price
-            can_shrink |= loss < price
         for place in range(n_hopeful):
             other, gain = changes.additions[place], changes.gains[place]
             if gain == _IN_DOUBT:
@@ -138,6 +144,17 @@ def _width(model: LogisticModel, variable: int) -> int:
 @inline
 def _price(model: LogisticModel, prices: Prices, node: int, parent: int) -> float:
     return prices.parameter * _width(model, node) * _width(model, parent) + prices.edge
+
+
+@inline
+def _nearly_separates(
+    model: LogisticModel, fitted: Floats, n_parents: int, n_unknowns: int
+) -> bool:
+    """Tell whether a fit leaves most rows in little doubt, or has a very large effect."""
+    largest = 0.0
+    for unknown in range(n_unknowns):
+        largest = max(largest, abs(fitted[1 + n_parents + unknown]))
+    return bool(fitted[0] < 0.7 * model.n or largest > 5)
 
 
 @subroutine
@@ -166,38 +183,29 @@ def _count_regressors(model: LogisticModel, n_ranked: int) -> int:
 @subroutine
 def _fit(model: LogisticModel, node: int, parents: Ints) -> tuple[int, int]:
     """Give the record of a fit (MISSING if it is too large), and its number of unknowns."""
-    m, ranked, numbers, effects = (
-        _width(model, node),
-        model.ranked,
-        model.fits.numbers,
-        model.solver.effects,
-    )
+    m, ranked, numbers = _width(model, node), model.ranked, model.fits.numbers
+    solver, response = model.solver, model.regressors.firsts[node]
     n_unknowns = m * _rank(model, node, parents)
     if n_unknowns > MOST_UNKNOWNS:
         return MISSING, n_unknowns
-    count, record = len(parents) + 1, MISSING
+    count, record = len(parents), find_record(model.fits, parent_set_key(node, parents))
     while record == MISSING and count >= 0:
-        count = count - 1 if count > len(parents) else min(count - 1, _LONGEST_START)
+        count = min(count - 1, _LONGEST_START)
         if count >= 0:
             record = find_record(model.fits, parent_set_key(node, ranked[:count]))
-    while count < len(parents):
+    while count < len(parents):  # from the longest run of ranked parents that is known
         known = 0 if record == MISSING else m * _count_regressors(model, count)
-        start_from(model.solver, numbers[record + 1 + count :], known, n_unknowns)
+        start_from(solver, numbers[record + 1 + count :], known, n_unknowns)
         count = count + 1 if count < _LONGEST_START else len(parents)
         size, key = _count_regressors(model, count), parent_set_key(node, ranked[:count])
         record, model.latest[0] = add_record(model.fits, key, 1 + count + size * m), key
-        numbers[record] = fit_logistic(
-            model.design, model.solver, model.regressors.firsts[node], m, size
-        )
-        start, factor = m, model.solver.factor
+        numbers[record], start = fit_logistic(model.design, solver, response, m, size), m
         for rank in range(count):
             stop = start + m * _width(model, ranked[rank])
-            numbers[record + 1 + rank] = wald_test(
-                factor, effects, start, stop, size * m, model.spare
-            )
-            start = stop
+            wald = wald_test(solver.factor, solver.effects, start, stop, size * m, model.spare)
+            numbers[record + 1 + rank], start = wald, stop
         for unknown in range(size * m):
-            numbers[record + 1 + count + unknown] = effects[unknown]
+            numbers[record + 1 + count + unknown] = solver.effects[unknown]
     return record, n_unknowns
 
 
@@ -220,6 +228,7 @@ def _test_additions(
     node: int,
     n_parents: int,
     fitted: Floats,
+    usual: _Doubts,
     candidates: Ints,
     changes: Changes,
 ) -> int:
@@ -230,20 +239,17 @@ def _test_additions(
         record = add_record(model.tests, key, n_tests)
         for place in range(record, record + n_tests):
             model.tests.numbers[place] = np.nan
-    m, known, effects = (
-        _width(model, node),
-        _count_regressors(model, n_parents),
-        fitted[1 + n_parents :],
-    )
-    is_prepared, found = False, 0
+    m, known = _width(model, node), _count_regressors(model, n_parents)
+    effects, is_prepared, found = fitted[1 + n_parents :], False, 0
     for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
         price, tests = _price(model, prices, node, other), model.tests.numbers[record + 2 * other :]
         size = choose(model.regressors, other, known)
         if price >= fitted[0] or size * m > MOST_UNKNOWNS:
             continue
-        is_rare = model.rarities[node] * model.rarities[other] > 1
-        doubts = _SCORE_DOUBTS_IF_RARE if is_rare else _SCORE_DOUBTS
-        low, high = doubts[0] * price, doubts[1] * price
+        doubts = _IRREGULAR if model.rarities[node] * model.rarities[other] > 1 else usual
+        low, high = doubts.score[0] * price, doubts.score[1] * price
+        if prices.parameter < 2 and high < np.inf:
+            low = high = price  # below AIC's price, a search only wants ideas, and noise abounds
         if math.isnan(tests[0]) or (math.isnan(tests[1]) and low <= tests[0] <= high):
             if not is_prepared:
                 _prepare_tests(model, node, known, key, effects)
@@ -258,7 +264,7 @@ def _test_additions(
             gain = (score - price) / 2
         elif stepped > price:
             gain = stepped - price
-        elif score**2 > _HOPELESS_STEP * price * min(score, 2 * score - stepped):
+        elif score**2 > doubts.step * price * min(score, 2 * score - stepped):
             gain = _IN_DOUBT  # by the score test, or by the top of the parabola along the step
         else:
             continue
@@ -272,12 +278,8 @@ def _prepare_tests(
     model: LogisticModel, node: int, size: int, key: np.int64, effects: Floats
 ) -> None:
     """Find every regressor's scores at a fit, in units in which the levels are uncorrelated."""
-    design, m, of_levels, scores = (
-        model.design,
-        _width(model, node),
-        model.solver.factor,
-        model.scores[0],
-    )
+    design, m = model.design, _width(model, node)
+    of_levels, scores = model.solver.factor, model.scores[0]
     if model.latest[0] != key:
         deviance_at(design, model.regressors.firsts[node], m, size, effects)
         model.latest[0] = key
