@@ -291,9 +291,11 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         # A descent's forecasts cover the whole graph, so a large one is changed at many places.
         size = len(problem.space)
         places = 1 + size // 32
-        kicks = int(size <= FEW_VARIABLES)
-        if problem.score.family == "heterogeneous" and size < 32:  # forecasts miss most here
-            kicks = 10 if size <= FEW_VARIABLES else 1
+        # Mixed landscapes are the most rugged, and forecasts miss most where variances differ.
+        if size <= FEW_VARIABLES:
+            kicks = {"homogeneous": 4, "heterogeneous": 10}.get(problem.score.family, 1)
+        else:
+            kicks = int(problem.score.family == "heterogeneous" and size < 32)
         mutations = {
             partial(mutate_near_misses, problem=problem, flips=3 * places): 2,
             partial(mutate_rewire, places=places): 2,
