@@ -24,8 +24,9 @@ from evograph.scores.undirected.integration import plan_integration
 __all__ = ["Ascent", "Design"]
 
 _MOST_ROUNDS = 40
-_LEAST_STEPS = 11  # with one Hessian, which costs about as much as these
+_LEAST_STEPS = 14  # with one Hessian, which costs about as much as these
 _LARGEST = 1e8  # beyond such parameters, rounding would hide that a likelihood is unbounded
+_STEEPEST = 1e5  # more than the variance of any statistic of standardised data
 _LEAST_SHARE = 1e-14
 
 
@@ -101,5 +102,6 @@ class Ascent:
             if np.abs(self.parameters).max() > _LARGEST:
                 break
             if not left >= tolerance:
-                return left < tolerance
+                # A climb can also jam where an all but empty cell is about to lose its covariance.
+                return left < tolerance and np.square(self._gradient).max() < _STEEPEST * tolerance
         return False

@@ -72,7 +72,7 @@ class Forecaster:
         """List a graph's flips that should gain, and if ``thorough`` those that might."""
         key = masks.tobytes(), thorough
         if (known := self._forecasts.get(key)) is None:
-            gains, scales = self.gains(masks).round(6), self.prices + 1e-9
+            gains, scales = self.gains(masks, thorough=thorough).round(6), self.prices + 1e-9
             if thorough and not self.is_exact:
                 scales *= 1 + self._count_interacting(unpack(masks))
             listed = self.free & (self._doubtful(masks, gains / scales) if thorough else gains > 0)
@@ -91,10 +91,13 @@ class Forecaster:
             doubtful.flat[shortfalls.argsort(None, "stable")[: len(masks)]] = True
         return doubtful
 
-    def gains(self, masks: Masks) -> Floats:
-        """Give, in the upper triangle, the fall in the score that each flip should bring."""
+    def gains(self, masks: Masks, *, thorough: bool = True) -> Floats:
+        """Give, in the upper triangle, the fall in the score that each flip should bring.
+
+        Those of hopeless flips are rough, and unless ``thorough`` so are those of near misses.
+        """
         adjacent = unpack(masks)
-        worth = self._statistics(masks) - self.prices
+        worth = self._statistics(masks, thorough or len(masks) <= FEW_VARIABLES) - self.prices
         if not self.is_exact:
             rows, excesses = rows_of(masks), self._lone_excesses.copy()
             for a, b in np.argwhere(self._count_interacting(adjacent) * self.free).tolist():
@@ -199,7 +202,7 @@ class Forecaster:
             self._cliques.keep(clique, known, 0)
         return known
 
-    def _statistics(self, masks: Masks) -> Floats:
+    def _statistics(self, masks: Masks, thorough: bool) -> Floats:
         """Estimate, for each pair, how far the fits with and without its edge lie apart."""
         observed, _, owners = self.stand_in
         adjacent, joined, fitted = unpack(masks), self._joined(masks), self._select(masks)
@@ -211,9 +214,8 @@ class Forecaster:
         statistics = n * (precision**2 / scales + (observed - covariance) ** 2 * scales)
         # Only the flips that these leave a chance are worth a sharper statistic.
         rough = self.stand_in.by_variable(statistics)
-        close = np.where(
-            adjacent, rough < _STRONG * self.prices, rough > (1 - self.margin) * self.prices
-        )
+        weak, hopeful = (_STRONG, 1 - self.margin) if thorough else (1, 1)
+        close = np.where(adjacent, rough < weak * self.prices, rough > hopeful * self.prices)
         close &= self.free
         if len(owners) > len(adjacent):
             close = close.take(owners, 0).take(owners, 1)

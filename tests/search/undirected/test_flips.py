@@ -238,7 +238,7 @@ def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
     graph, table = simulated("homogeneous", 12, 2000)
     best = eg.learn_undirected(table, start=[graph], stop=eg.Stop(generations=0))
     # Forecasts by which every edge should go.
-    monkeypatch.setattr(Forecaster, "_statistics", lambda self, masks: 0 * self.prices)
+    monkeypatch.setattr(Forecaster, "_statistics", lambda self, *_: 0 * self.prices)
     monkeypatch.setattr(Forecaster, "gain", lambda *_: 1.0)
     result = eg.learn_undirected(table, start=[best.graph], stop=eg.Stop(generations=0))
     assert result.score <= best.score
