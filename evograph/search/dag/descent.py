@@ -33,7 +33,8 @@ _HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
 _MOST_PUSHES = 3
 _REVERSAL_SHARE = 0.4
 _CLUSTER_SHARE = 0.5
-# However late it begins, a first descent gets this long, or this share of the time before it.
+# However late it begins, a first descent gets this long or, from a graph without edges, this share
+# of the time before it.
 _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.05
 
 
@@ -274,7 +275,8 @@ class OrderSearch:
 
     def _find_first_answer(self, masks: Masks, stream: Stream, budget: Budget) -> None:
         """Descend before limits are in force. Only time cuts this short, and not at once."""
-        least_end = budget.cpu_seconds + max(_GRACE_SECONDS, _GRACE_SHARE * budget.cpu_seconds)
+        began = budget.cpu_seconds
+        least_end = began + max(_GRACE_SECONDS, 0 if masks.any() else _GRACE_SHARE * began)
         while self._take_turn(masks, stream, budget):
             if min(budget.time_left()) <= 0 and budget.cpu_seconds > least_end:
                 break
