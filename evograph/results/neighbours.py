@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.masks import row_sizes, toggled, unpack
+from evograph.foundation.masks import flipped, row_sizes, toggled, unpack
 from evograph.genomes.problem import Problem
 from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
 from evograph.scores.dag.score import DagScore
@@ -77,13 +77,16 @@ def _dags(
 def _undirected(problem: Problem, masks: Masks, count: int) -> Iterator[Masks]:
     from evograph.search.undirected.flips import FlipSearch
 
-    space, rows = problem.space, rows_of(masks)
-    if (forecaster := problem.workspace(FlipSearch).forecaster) is not None:
+    space, rows, search = problem.space, rows_of(masks), problem.workspace(FlipSearch)
+    if (forecaster := search.forecaster) is not None:
         costs = -forecaster.gains(masks)
     else:
         costs, count = np.where(unpack(masks), -1.0, 0.0), _MOST_UNRANKED
     for a, b in _ranked(costs, np.triu(unpack(space.allowed & ~space.required))):
-        if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
-            yield toggled(masks, [(a, b), (b, a)])
+        if space.decomposable and not flip_keeps_decomposable(rows, space.n_discrete, a, b):
+            continue
+        # An edge that pays nothing can multiply the cells of a fit many times over.
+        if search.effort(other := flipped(masks, [(a, b)])) <= 2 * search.effort(masks):
+            yield other
             if not (count := count - 1):
                 return
