@@ -11,7 +11,7 @@ from evograph.foundation.errors import plain_interrupts
 from evograph.foundation.options import check_options
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
-from evograph.genomes.toolbox import dag_problem, toolbox_for, undirected_problem
+from evograph.genomes.toolbox import dag_problem, undirected_problem
 from evograph.results.result import Result
 from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
@@ -164,7 +164,7 @@ class _Search:
         self.preparation = Budget(None if options.get("checkpoint") else self._stop)
 
     def solve(self, problem: Problem) -> Result:
-        toolbox = toolbox_for(problem, self._genome, improve=self._algorithm.improves)
+        toolbox = self._algorithm.default_toolbox(problem, self._genome)
         run = Run(self._algorithm, toolbox, stop=self._stop, **self._options)
         run.budget.spend_time(self.preparation.seconds, self.preparation.cpu_seconds)
         return run.finish()

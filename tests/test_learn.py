@@ -92,3 +92,13 @@ def test_arrows_that_a_mixed_table_cannot_decide_are_named():
     (line,) = (line for line in str(eg.learn_dag(table)).splitlines() if "do not decide" in line)
     assert line.count("->") == 3
     assert "harvest" not in line
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "edges"), [(eg.Elitist(), 390), (eg.Islands(eg.Elitist()), 390), (eg.Semga(), 39)]
+)
+def test_only_the_papers_algorithm_starts_from_half_full_graphs(algorithm, edges):
+    problem = eg.undirected_problem(eg.simulate_undirected(eg.random_graph(40), 100), score="bic")
+    with eg.seeded(0):
+        population = algorithm.default_toolbox(problem).population(10)
+    assert sum(map(sum, population)) / 10 == pytest.approx(edges, rel=0.2)

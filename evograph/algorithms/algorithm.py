@@ -7,11 +7,14 @@ from deap import base
 
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.genomes.toolbox import toolbox_for
 from evograph.results.result import Result
 from evograph.runs.run import Run
 from evograph.search.budget import Stop
 
 __all__ = ["Algorithm"]
+
+_FIRST_DEGREE = 2
 
 
 class Algorithm(ABC):
@@ -35,6 +38,8 @@ class Algorithm(ABC):
 
     improves: ClassVar[bool] = False
     """Whether `learn_dag` and `learn_undirected` give it a toolbox with ``improve``."""
+    starts_half_full: ClassVar[bool] = False
+    """Whether that toolbox draws half-full undirected graphs, which are slow to fit."""
 
     @abstractmethod
     def initialise(self, run: Run) -> list[Genome]:
@@ -47,6 +52,20 @@ class Algorithm(ABC):
     def default_stop(self, problem: Problem) -> Stop:
         """Give the limits for a run that names none. Without any, end by ``run.end(reason)``."""
         return Stop()
+
+    def default_toolbox(
+        self,
+        problem: Problem,
+        genome: str | type[Genome] | None = None,
+        improve: bool | None = None,
+    ) -> base.Toolbox:
+        """Give the toolbox that `learn_dag` and `learn_undirected` would, from `toolbox_for`."""
+        toolbox = toolbox_for(
+            problem, genome, improve=self.improves if improve is None else improve
+        )
+        if "density" in toolbox.individual.keywords and not self.starts_half_full:
+            toolbox.individual.keywords["density"] = _FIRST_DEGREE / max(len(problem.space), 4)
+        return toolbox
 
     def run(self, toolbox: base.Toolbox, **options: Any) -> Result:
         """Run to the end on a toolbox. The options are those of `Run`.

@@ -38,6 +38,8 @@ class Elitist(Algorithm):
     crossover: float = 0.8
     mutation: float = 0.01
 
+    starts_half_full = True
+
     def __post_init__(self) -> None:
         check_count("population", self.population, 1)
         check_number("crossover", self.crossover, 0, 1)

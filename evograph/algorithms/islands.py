@@ -60,7 +60,8 @@ class Islands(Algorithm):
         check_count("migrants", self.migrants)
         if self.interval is not None:
             check_count("interval", self.interval, 1)
-        object.__setattr__(self, "improves", self.algorithm.improves)
+        for name in ("improves", "starts_half_full"):
+            object.__setattr__(self, name, getattr(self.algorithm, name))
 
     def default_stop(self, problem: Problem) -> Stop:
         """Stop as the islands' algorithm would."""

@@ -308,6 +308,6 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         toolbox.register("mutate", OneOf(mutations))
         toolbox.register("improve", improve_by_flips, problem=problem, kicks=kicks)
     else:
-        toolbox.register("individual", random_triangle, problem=problem, kind=kind)
+        toolbox.register("individual", random_triangle, problem=problem, kind=kind, density=0.5)
         toolbox.register("mate", OneOf(mate_one_point, mate_union_intersection))
         toolbox.register("mutate", mutate_one_edge)

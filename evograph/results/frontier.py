@@ -59,8 +59,8 @@ class Frontier:
     Examples
     --------
     >>> lenient = eg.learn_dag(eg.example(), score="bic", penalty=0.1).models
-    >>> strict = eg.learn_dag(eg.example(), score="bic", penalty=30).models
-    >>> general = lenient | strict
+    >>> strict = eg.learn_dag(eg.example(), score="bic", penalty=100).models
+    >>> general = lenient | strict | eg.learn_dag(eg.example(), score="bic").models
     >>> general[0].n_edges < general.best(penalty=5).n_edges < general[-1].n_edges
     True
     """

@@ -16,7 +16,9 @@ __all__ = ["result_of"]
 
 def result_of(run: Run) -> Result:
     """Sum up a run that has a best individual. The run may go on without changing the result."""
-    problem = run.problem
+    problem, masks, details = run.problem, run.best.masks(), dict(run.details)
+    if caveats := problem.caveats(masks):
+        details["summary"] = [*details.get("summary", ()), *caveats]
     return Result(
         score=run.best_score,
         stop_reason=run.stop_reason or "interrupted",
@@ -25,11 +27,11 @@ def result_of(run: Run) -> Result:
         seconds=run.budget.seconds,
         space=problem.space,
         equivalent=problem.space.directed and problem.score.equivalent,
-        masks=run.best.masks(),
+        masks=masks,
         models=copy.copy(run.frontier),
         records=list(run.records),
         tallies=list(map(copy.copy, run.variation.tallies)),
         population=list(run.population),
-        details=dict(run.details),
+        details=details,
         _search=Search(problem, run.algorithm, run.template, type(run.best), run.stop, run.seed),
     )

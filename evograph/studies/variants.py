@@ -17,7 +17,6 @@ from evograph.genomes.binding import named_choices, operator_name, problem_of, r
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
-from evograph.genomes.toolbox import toolbox_for
 from evograph.runs.variation import VARYING_SLOTS
 
 __all__ = ["Variant", "VariantLike", "as_variant", "grid", "leave_one_out"]
@@ -101,8 +100,8 @@ class Variant:
                 )
             algorithm = replace(algorithm, **self.settings)
         if self.toolbox is None:
-            improves = algorithm.improves if self.improve is None else bool(self.improve)
-            toolbox = toolbox_for(problem, self.genome, improve=improves)
+            improve = None if self.improve is None else bool(self.improve)
+            toolbox = algorithm.default_toolbox(problem, self.genome, improve)
         else:
             toolbox = self.toolbox(problem) if callable(self.toolbox) else self.toolbox
             if problem_of(toolbox).space.directed != problem.space.directed:

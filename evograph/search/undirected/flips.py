@@ -163,6 +163,18 @@ class FlipSearch:
                 pending += run[len(run) // 2 :], run[: len(run) // 2]
         return nearest_in_space(narrow, self.space)
 
+    def caveats(self, masks: Masks) -> list[str]:
+        """Say so if the graph lacks edges that look good, but would make its fit too costly."""
+        if (present := self.effort(masks)) == EASY:
+            return []
+        rows, withheld = rows_of(masks), 0
+        for (a, b), gain, _ in zip(*self.forecast(masks), strict=True):
+            if gain > 0 and self.permits(rows, a, b):
+                withheld += self.effort(flipped(masks, [(a, b)])) > max(present, UTMOST)
+        advice = "Try fewer discrete columns or levels, or learn a DAG."
+        text = f"Edges that look good but would make the model too wide to fit: {withheld}."
+        return [f"{text} {advice}"] if withheld else []
+
     def with_better_parts(self, masks: Masks, other: Masks, budget: Budget) -> Masks:
         """Take over each connected set of another graph's differences that lowers the score."""
         descent = Descent(self, masks, budget, exact=self.effort(masks) == EASY)

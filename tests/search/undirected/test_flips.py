@@ -242,3 +242,12 @@ def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
     monkeypatch.setattr(Forecaster, "gain", lambda *_: 1.0)
     result = eg.learn_undirected(table, start=[best.graph], stop=eg.Stop(generations=0))
     assert result.score <= best.score
+
+
+def test_a_result_says_when_edges_were_too_costly_to_add(monkeypatch):
+    table = eg.simulate_undirected(eg.random_graph(16, 7), 3000, levels=2)
+    assert "too wide" not in str(eg.learn_undirected(table, stop=eg.Stop(generations=0)))
+    for module in ("effort", "flips", "descent"):
+        monkeypatch.setattr(f"evograph.search.undirected.{module}.EASY", 16)
+        monkeypatch.setattr(f"evograph.search.undirected.{module}.UTMOST", 128)
+    assert "too wide to fit" in str(eg.learn_undirected(table, stop=eg.Stop(generations=0)))
