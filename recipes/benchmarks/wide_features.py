@@ -62,9 +62,9 @@ def search(kind: str, family: str, x: Inputs, **options: Any) -> Callable[[], eg
 
 
 def fitting(kind: str, family: str, x: Inputs) -> Work:
-    """Prepare a fit of the true graph, with its estimates."""
-    table, truth = x.table(kind, family), x.truth(kind)
-    return lambda: eg.fit(table, truth, family=family).summary()
+    """Prepare a fit, with its estimates. A sample's true graph may have none, so one is learned."""
+    table, result = x.table(kind, family), search(kind, family, x, stop=eg.Stop(generations=0))()
+    return lambda: eg.fit(table, result).summary()
 
 
 def lazy_table(kind: str, family: str, name: str, x: Inputs) -> Work:

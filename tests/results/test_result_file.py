@@ -10,7 +10,7 @@ import evograph as eg
 from evograph.studies.stability import edge_stability
 from tests.result_cases import AWKWARD, linear, mixed
 
-VERSION_1 = Path(__file__).with_name("result_version_1.json")
+VERSION_1 = Path(__file__).parents[1] / "stored" / "result_version_1.json"
 
 
 def reloaded(result, folder):
