@@ -57,9 +57,10 @@ def time_files(n_rows: int, rng: np.random.Generator) -> None:
         file = Path(folder) / "table.csv"
         for name, frame in long_tables(n_rows, rng):
             csv.write_csv(pa.Table.from_pandas(frame), file, csv.WriteOptions(quoting_style="none"))
-            ours, theirs = (
-                cpu_seconds(partial(read, file), 3) for read in (eg.Dataset, pd.read_csv)
-            )
+            # In turns, so that a drift in the machine's speed falls on both alike.
+            readers = partial(eg.Dataset, file), partial(pd.read_csv, file)
+            turns = [[cpu_seconds(read, 1) for read in readers] for _ in range(5)]
+            ours, theirs = np.median(turns, axis=0)
             row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}", 2)
 
 
