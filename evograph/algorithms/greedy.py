@@ -7,10 +7,10 @@ import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.arrays import Bools, Masks
-from evograph.foundation.masks import empty_masks, toggled, unpack
+from evograph.foundation.masks import toggled, unpack
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import Regions, flip_keeps_decomposable, members, rows_of
+from evograph.graphs.chordal import Regions, flip_keeps_decomposable, masks_of, members, rows_of
 from evograph.graphs.space import Space
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
@@ -122,13 +122,12 @@ def _dag_moves(masks: Masks, space: Space) -> Bools:
     size, edges, parents = len(space), unpack(masks), rows_of(masks)
     order = np.empty(size, np.int64)
     sort_topologically(masks, np.arange(size), order)
-    distant, reaches = [0] * size, empty_masks(size)  # the ancestors of each node's parents
+    distant = [0] * size  # the ancestors of each node's parents
     for node in order.tolist():
         for parent in members(parents[node]):
             distant[node] |= distant[parent] | parents[parent]
-        reaches[node] = np.frombuffer(distant[node].to_bytes(reaches[0].nbytes, "little"), np.int64)
     has_room = edges.sum(axis=1, keepdims=True) < space.max_parents
-    can_point = unpack(space.allowed) & has_room & ~unpack(reaches).T
+    can_point = unpack(space.allowed) & has_room & ~unpack(masks_of(distant, size)).T
     return np.where(edges, ~unpack(space.required), can_point)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, plain_interrupts
-from evograph.foundation.masks import toggled
+from evograph.foundation.masks import flipped, toggled
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.stability import Stability
 from evograph.results.search_record import Search
@@ -39,7 +39,8 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
         table["partial_correlation"] = np.array([partials.get(edge, math.nan) for edge in edges])
     best = search.score_of(masks)
     pairs = [(space.index[a], space.index[b]) for a, b in edges]
-    reduced = (toggled(masks, [pair] if space.directed else [pair, pair[::-1]]) for pair in pairs)
+    remove = toggled if space.directed else flipped
+    reduced = (remove(masks, [pair]) for pair in pairs)
     table["score_lost"] = np.array([search.score_of(other) - best for other in reduced])
     return table
 

@@ -2,15 +2,12 @@
 
 import math
 
-from numba.extending import register_jitable
-
+from evograph.foundation.algebra import add_scaled, dot
 from evograph.foundation.arrays import Floats
-from evograph.foundation.compiled import LEAN, subroutine
+from evograph.foundation.compiled import subroutine
 
 __all__ = [
     "ALIASED",
-    "add_scaled",
-    "dot",
     "factorise",
     "substitute_back",
     "substitute_forward",
@@ -19,23 +16,6 @@ __all__ = [
 
 ALIASED = 1e-11
 """A share of a sum of squares below which what a regression leaves of it is rounding error."""
-
-
-# It may add up in any order, so that it can use vector instructions.
-@register_jitable(**LEAN | {"fastmath": {"contract", "reassoc"}})  # type: ignore[untyped-decorator]
-def dot(left: Floats, right: Floats, size: int) -> float:
-    """Sum the first ``size`` products."""
-    total = 0.0
-    for place in range(size):
-        total += left[place] * right[place]
-    return total
-
-
-@subroutine
-def add_scaled(target: Floats, source: Floats, factor: float, size: int) -> None:
-    """Add a multiple of the first ``size`` numbers of one vector to another."""
-    for place in range(size):
-        target[place] += factor * source[place]
 
 
 @subroutine

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation import bits
+from evograph.foundation.algebra import add_scaled
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import inline, subroutine
 from evograph.scores.dag.elimination import (
-    add_scaled,
     factorise,
     substitute_back,
     substitute_forward,

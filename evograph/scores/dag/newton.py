@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evograph.foundation.algebra import add_scaled, dot
 from evograph.foundation.arrays import Floats
 from evograph.foundation.compiled import subroutine
 from evograph.scores.dag.elimination import (
-    add_scaled,
-    dot,
     factorise,
     substitute_back,
     substitute_forward,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evograph.foundation.algebra import add_scaled, dot
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import kernel, subroutine
 from evograph.scores.undirected.cell_tree import CellTree, collect, distribute
@@ -30,15 +31,6 @@ class Likelihood(NamedTuple):
 
 
 @subroutine
-def _dot(one: Floats, other: Floats) -> float:
-    even = odd = 0.0  # two sums, so that neither waits for the other
-    for place in range(len(one) // 2):
-        even += one[2 * place] * other[2 * place]
-        odd += one[2 * place + 1] * other[2 * place + 1]
-    return even + odd + (one[-1] * other[len(one) - 1] if len(one) % 2 else 0.0)
-
-
-@subroutine
 def _combine(result: Floats, one: Floats, weight: float, other: Floats) -> None:
     for place in range(len(result)):
         result[place] = one[place] + weight * other[place]
@@ -54,7 +46,9 @@ def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
         return -np.inf
     for s in range(first):
         tables[model.places[s]] += parameters[s]
-    likelihood = _dot(parameters, model.observed) - collect(model.tree, tables, model.scratch)
+    likelihood: float = dot(parameters, model.observed, len(parameters)) - collect(
+        model.tree, tables, model.scratch
+    )
     distribute(model.tree, tables, model.scratch)
     for s in range(len(gradient)):
         gradient[s] = tables[model.places[s]] if s < first else 0.0
@@ -67,17 +61,15 @@ def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
 def _aim(factor: Floats, moves: Floats, turns: Floats, weights: Floats, step: Floats) -> None:
     """Turn a gradient into a step, given earlier moves and how each turned the gradient."""
     for k in range(len(moves) - 1, -1, -1):
-        weights[k] = _dot(moves[k], step)
+        weights[k] = dot(moves[k], step, len(step))
         _combine(step, step, -weights[k], turns[k])
     for i in range(len(step)):
-        step[i] = (step[i] - _dot(step[:i], factor[i])) / factor[i, i]
+        step[i] = (step[i] - dot(step, factor[i], i)) / factor[i, i]
     for i in range(len(step) - 1, -1, -1):
-        step[i] = value = step[i] / factor[i, i]
-        line = factor[i]
-        for j in range(i):
-            step[j] -= value * line[j]
+        step[i] /= factor[i, i]
+        add_scaled(step, factor[i], -step[i], i)
     for k in range(len(moves)):
-        _combine(step, step, weights[k] - _dot(turns[k], step), moves[k])
+        _combine(step, step, weights[k] - dot(turns[k], step, len(step)), moves[k])
 
 
 @kernel
@@ -105,7 +97,7 @@ def climb(
     for number in range(most):
         _combine(step, gradient, 0.0, gradient)
         _aim(factor, moves[:kept], turns, weights, step)
-        left, noise = _dot(step, gradient) / 2, 1e-13
+        left, noise = dot(step, gradient, count) / 2, 1e-13
         at_first = at_first if number else left
         if not left >= tolerance:
             return likelihood, left if at_first < _CLOSE else at_first
@@ -125,7 +117,7 @@ def climb(
             if reached > likelihood - noise + 0.2 * length * left:
                 break
         _combine(turns[kept], gradient, -1.0, slopes)
-        bend = length * _dot(step, turns[kept])
+        bend = length * dot(step, turns[kept], count)
         if bend > 0:
             for s in range(count):  # scaled so that the product of the two is 1
                 moves[kept, s] = length * step[s] / math.sqrt(bend)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evograph.foundation.algebra import add_scaled
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.compiled import kernel, subroutine
 
@@ -71,8 +72,7 @@ def _invert(matrix: Floats, inverse: Floats) -> None:
 @subroutine
 def _add_multiple(sums: Floats, weight: float, values: Floats) -> None:
     if weight != 0:  # most indicators are 0
-        for place in range(len(sums)):
-            sums[place] += weight * values[place]
+        add_scaled(sums, values, weight, len(sums))
 
 
 @kernel
