@@ -1,5 +1,113 @@
 """Find the graph behind a table of data by evolutionary search."""
 
-import lazy_loader
+lazy from evograph import algorithms
+lazy from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.algorithms.annealing import Annealing
+lazy from evograph.algorithms.elitist import Elitist
+lazy from evograph.algorithms.islands import Islands
+lazy from evograph.algorithms.memetic import Memetic
+lazy from evograph.algorithms.semga import Semga
+lazy from evograph.data.dataset import Dataset
+lazy from evograph.foundation.errors import EvographError
+lazy from evograph.genomes.choice import OneOf, select_tournament
+lazy from evograph.genomes.edge_states import EdgeStates
+lazy from evograph.genomes.genome import Genome, repaired
+lazy from evograph.genomes.ordering import Ordering
+lazy from evograph.genomes.problem import Problem, evaluate
+lazy from evograph.genomes.toolbox import (
+    dag_problem,
+    dag_toolbox,
+    toolbox_for,
+    undirected_problem,
+    undirected_toolbox,
+)
+lazy from evograph.genomes.triangle import Triangle
+lazy from evograph.graphs.distances import compare, shd
+lazy from evograph.graphs.error_rates import error_rates
+lazy from evograph.graphs.formats import read_graph
+lazy from evograph.graphs.graph import Graph
+lazy from evograph.graphs.knowledge import Knowledge
+lazy from evograph.graphs.patterns import to_dag, to_pattern
+lazy from evograph.graphs.space import Space
+lazy from evograph.learn import learn_dag, learn_undirected
+lazy from evograph.models.fit import fit
+lazy from evograph.models.simulation.dags import (
+    simulate_additive,
+    simulate_conditional_gaussian,
+    simulate_discrete,
+    simulate_mixed,
+)
+lazy from evograph.models.simulation.linear import example, random_dag, simulate_linear
+lazy from evograph.models.simulation.undirected import random_graph, simulate_undirected
+lazy from evograph.numerics.randomness import seeded
+lazy from evograph.results.frontier import Frontier
+lazy from evograph.results.result import Result
+lazy from evograph.runs.run import Run
+lazy from evograph.scores.dag.bayesian import BDeu, BGe
+lazy from evograph.search.budget import Budget, Stop
+lazy from evograph.studies.running import ablate, run_study
+lazy from evograph.studies.stability import edge_stability
+lazy from evograph.studies.study import Study
+lazy from evograph.studies.variants import Variant, grid, leave_one_out
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Algorithm",
+    "Annealing",
+    "BDeu",
+    "BGe",
+    "Budget",
+    "Dataset",
+    "EdgeStates",
+    "Elitist",
+    "EvographError",
+    "Frontier",
+    "Genome",
+    "Graph",
+    "Islands",
+    "Knowledge",
+    "Memetic",
+    "OneOf",
+    "Ordering",
+    "Problem",
+    "Result",
+    "Run",
+    "Semga",
+    "Space",
+    "Stop",
+    "Study",
+    "Triangle",
+    "Variant",
+    "ablate",
+    "algorithms",
+    "compare",
+    "dag_problem",
+    "dag_toolbox",
+    "edge_stability",
+    "error_rates",
+    "evaluate",
+    "example",
+    "fit",
+    "grid",
+    "learn_dag",
+    "learn_undirected",
+    "leave_one_out",
+    "random_dag",
+    "random_graph",
+    "read_graph",
+    "repaired",
+    "run_study",
+    "seeded",
+    "select_tournament",
+    "shd",
+    "simulate_additive",
+    "simulate_conditional_gaussian",
+    "simulate_discrete",
+    "simulate_linear",
+    "simulate_mixed",
+    "simulate_undirected",
+    "to_dag",
+    "to_pattern",
+    "toolbox_for",
+    "undirected_problem",
+    "undirected_toolbox",
+]

@@ -1,8 +1,6 @@
 """From a table to a graph in one call."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.named import algorithm_named
@@ -15,9 +13,7 @@ from evograph.genomes.toolbox import dag_problem, undirected_problem
 from evograph.results.result import Result
 from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
-
-if TYPE_CHECKING:
-    from evograph.graphs.knowledge import Knowledge
+lazy from evograph.graphs.knowledge import Knowledge
 
 __all__ = ["learn_dag", "learn_undirected"]
 

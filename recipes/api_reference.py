@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +13,14 @@ import evograph as eg
 from evograph.graphs.distances import Comparison
 from evograph.graphs.error_rates import ErrorRates
 from evograph.graphs.stability import Stability
-from evograph.scores.dag.model import DagModel
-from evograph.scores.undirected.model import UndirectedModel
+from evograph.models.dag import DagModel
+from evograph.models.undirected import UndirectedModel
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 TOPICS = {
     "learn": "Learning",
-    "scores": "Scores and fits",
+    "scores": "Scores",
+    "models": "Fits and simulations",
     "data": "Data",
     "graphs": "Graphs",
     "results": "Results",
@@ -37,7 +39,9 @@ LISTS = ("Parameters", "Attributes", "Returns", "Raises", "Yields")
 def call_of(name: str, function: Any) -> str:
     """Give the call with its defaults, but without annotations."""
     try:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = inspect.signature(
+            function, annotation_format=Format.STRING
+        ).parameters.values()
     except ValueError:  # an exception's class has no signature
         return name
     shown = [p for p in parameters if p.name != "self" and not p.name.startswith("_")]

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 import evograph as eg
-from evograph.foundation.compiled import lean_kernel
-from evograph.foundation.masks import masks_from_arcs
+from evograph.numerics.jit.compiled import lean_kernel
+from evograph.numerics.masks import masks_from_arcs
 from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.local import Changes, scan_changes
 from evograph.scores.dag.score import terms_of

@@ -8,8 +8,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 import evograph as eg
-from evograph.foundation.masks import pack, unpack
 from evograph.genomes.edge_states import EdgeStates
+from evograph.numerics.masks import pack, unpack
 
 seeds = st.integers(0, 2**32)
 sizes = st.sampled_from([1, 2, 3, 5, 8, 12, 70])

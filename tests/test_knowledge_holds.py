@@ -9,8 +9,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_mixed
 from evograph.graphs.knowledge import Knowledge
+from evograph.models.simulation.dags import simulate_mixed
 from evograph.scores.score import Score
 
 NAMES = [f"x{number}" for number in range(1, 7)]

@@ -10,8 +10,8 @@ import pandas as pd
 from hypothesis import strategies as st
 
 import evograph as eg
-from evograph.foundation.masks import flipped
 from evograph.graphs.chordal import masks_of, triangulated
+from evograph.numerics.masks import flipped
 from tests.reference import REFERENCE
 
 FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")

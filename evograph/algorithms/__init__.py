@@ -1,5 +1,32 @@
 """Search algorithms over DEAP toolboxes, each loaded on first use."""
 
-import lazy_loader
+lazy from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.algorithms.annealing import Annealing
+lazy from evograph.algorithms.edwards_havranek import EdwardsHavranek
+lazy from evograph.algorithms.elitist import Elitist
+lazy from evograph.algorithms.exact import Exact
+lazy from evograph.algorithms.exhaustive import Exhaustive
+lazy from evograph.algorithms.greedy import Greedy
+lazy from evograph.algorithms.islands import Islands
+lazy from evograph.algorithms.memetic import Memetic
+lazy from evograph.algorithms.random_search import RandomSearch
+lazy from evograph.algorithms.semga import Semga
+lazy from evograph.algorithms.stepwise import Backward, Forward
+lazy from evograph.algorithms.truncation import Truncation
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Algorithm",
+    "Annealing",
+    "Backward",
+    "EdwardsHavranek",
+    "Elitist",
+    "Exact",
+    "Exhaustive",
+    "Forward",
+    "Greedy",
+    "Islands",
+    "Memetic",
+    "RandomSearch",
+    "Semga",
+    "Truncation",
+]

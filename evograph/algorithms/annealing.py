@@ -7,9 +7,9 @@ from itertools import chain, pairwise
 
 from evograph.algorithms.schedule import Schedule, checked_factors
 from evograph.foundation.errors import EvographError, check_count, check_number
-from evograph.foundation.masks import symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.numerics.masks import symmetrised
 from evograph.results.frontier import Model
 from evograph.runs.run import Run
 

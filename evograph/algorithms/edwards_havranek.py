@@ -8,10 +8,10 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.stepwise import undirected_space
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_number
-from evograph.foundation.masks import flipped
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import members
 from evograph.graphs.formulas import to_formula
+from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
 from evograph.scores.undirected.deviance import DevianceTest
 from evograph.scores.undirected.families import UndirectedScore
@@ -116,7 +116,7 @@ class EdwardsHavranek(Algorithm):
         """Keep the answer, which the first generation has found."""
         return run.population
 
-    def _report(self, run: Run, tester: "_Tester", accepted: list[int]) -> list[Genome]:
+    def _report(self, run: Run, tester: _Tester, accepted: list[int]) -> list[Genome]:
         accepted.sort(key=lambda model: tester.score.evaluate(tester.masks(model)))
         population = [run.evaluate(run.encode(tester.masks(model))) for model in accepted]
         models = run.details["models"] = [

@@ -7,10 +7,10 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.stepwise import undirected_space
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import flipped
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import is_decomposable, rows_of
+from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
 from evograph.scores.undirected.families import UndirectedScore
 from evograph.search.undirected.flips import FlipSearch

@@ -7,11 +7,11 @@ import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.arrays import Bools, Masks
-from evograph.foundation.masks import toggled, unpack
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import Regions, flip_keeps_decomposable, masks_of, members, rows_of
 from evograph.graphs.space import Space
+from evograph.numerics.masks import toggled, unpack
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
 from evograph.search.dag.orders import sort_topologically

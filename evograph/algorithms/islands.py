@@ -1,7 +1,5 @@
 """The island model: several populations of one algorithm, which now and then pass on their best."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from evograph.algorithms.algorithm import Algorithm

@@ -9,9 +9,9 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.memetic import Memetic
 from evograph.algorithms.truncation import Truncation
 from evograph.foundation.errors import EvographError, check_number
-from evograph.foundation.masks import count_arcs, symmetrised
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.numerics.masks import count_arcs, symmetrised
 from evograph.runs.parallel import count_workers
 from evograph.runs.run import Run
 from evograph.search.budget import UNLIMITED, Stop

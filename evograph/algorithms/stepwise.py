@@ -8,11 +8,11 @@ import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import flipped, unpack
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import flip_keeps_decomposable, rows_of
 from evograph.graphs.space import Space
+from evograph.numerics.masks import flipped, unpack
 from evograph.runs.run import Run
 from evograph.search.undirected.bounds import greatest_gains
 from evograph.search.undirected.repair import nearest_in_space

@@ -17,6 +17,9 @@ import evograph
 from evograph.cli.options import Limits, Output, Search, Table, Trust
 from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
+lazy from evograph.cli.inputs import graph_or_formula, load_graph, read_table
+lazy from evograph.cli.outputs import check_contents, check_paths, deliver
+lazy from evograph.cli.searching import Job
 
 __all__ = ["main"]
 
@@ -59,8 +62,6 @@ def dag(
     max_parents
         The most parents that a variable may have.
     """
-    from evograph.cli.searching import Job
-
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
     return _INTERRUPTED * job.run(directed=True, max_parents=max_parents)
 
@@ -89,8 +90,6 @@ def undirected(
     decomposable
         Search decomposable models alone.
     """
-    from evograph.cli.searching import Job
-
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
     return _INTERRUPTED * job.run(directed=False, decomposable=decomposable)
 
@@ -108,8 +107,6 @@ def fit(file: Path, graph: str, /, *, family: str | None = None, table: Table = 
     family
         As for dag or undirected. By default a saved result's own, or the columns' types decide.
     """
-    from evograph.cli.inputs import graph_or_formula, read_table
-
     dataset = read_table(file, table)
     structure, saved_family = graph_or_formula(graph, dataset.columns)
     print(evograph.fit(dataset, structure, family or saved_family).summary())
@@ -134,8 +131,6 @@ def compare(
     patterns
         Whether to replace a DAG by its pattern. By default, if the other graph is a pattern.
     """
-    from evograph.cli.inputs import load_graph
-
     print(evograph.compare(load_graph(estimate), load_graph(truth), patterns=patterns))
 
 
@@ -148,8 +143,6 @@ def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
     file
         What --save wrote.
     """
-    from evograph.cli.outputs import check_contents, check_paths, deliver
-
     check_paths(output, inputs=[file])
     result = evograph.Result.load(file)
     check_contents(

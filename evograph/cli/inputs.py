@@ -12,7 +12,7 @@ from evograph.foundation.errors import EvographError
 from evograph.graphs.formats import read_graph, respelled
 from evograph.graphs.graph import Graph
 from evograph.graphs.knowledge import Knowledge
-from evograph.scores.fit import family_of
+from evograph.models.fit import family_of
 
 __all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table"]
 

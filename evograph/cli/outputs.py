@@ -4,7 +4,7 @@ import io
 import os
 import tempfile
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import combinations, product
 from pathlib import Path
@@ -43,6 +43,8 @@ def check_paths(
 def _check_writable(path: Path) -> None:
     target = path.expanduser().resolve()
     try:
+        with suppress(FileNotFoundError):
+            target.stat()  # unlike `exists`, this reports a name that no file can have
         if target.exists() and not target.is_file():
             raise EvographError(f"Cannot write {path}: it is a folder or a device, not a file.")
         if target.exists() and not os.access(target, os.W_OK):

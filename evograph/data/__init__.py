@@ -1,1 +1,1 @@
-"""Tables: reading, typing, checking and simulating them."""
+"""Tables: reading, typing and checking them."""

@@ -1,7 +1,5 @@
 """Covariance matrices given in place of rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple

@@ -1,30 +1,28 @@
 """A table, typed and checked, in the form that the scores read."""
 
-from __future__ import annotations
-
 import copy
 import hashlib
 import os
 from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evograph.data.columns.frequencies import are_counts
+from evograph.data.columns.missing import MISSING_RULES
 from evograph.data.covariance import as_covariance
-from evograph.data.frequencies import are_counts
-from evograph.data.gaps import MISSING_RULES
 from evograph.data.preparation import Choices, prepare_covariance, prepare_table, reweight
-from evograph.data.reading import read_file
+from evograph.data.reading.files import read_file
 from evograph.data.table import Table, as_frame, as_list
 from evograph.foundation.arrays import Codes, Floats, Ints
 from evograph.foundation.errors import EvographError, check_choice
 
 __all__ = ["DataLike", "Dataset", "as_dataset"]
 
-DataLike: TypeAlias = "Dataset | pd.DataFrame | ArrayLike | str | os.PathLike[str]"
+type DataLike = Dataset | pd.DataFrame | ArrayLike | str | os.PathLike[str]
 
 
 class Dataset:

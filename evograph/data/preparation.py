@@ -1,27 +1,23 @@
 """The steps from a table or a covariance matrix to the attributes of a `Dataset`."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from evograph.data.cells import CellReader
-from evograph.data.collinearity import check_collinearity, check_not_fixed_by_levels
-from evograph.data.columns import is_constant, type_columns
+from evograph.data.columns.cells import CellReader
+from evograph.data.columns.collinearity import check_collinearity, check_not_fixed_by_levels
+from evograph.data.columns.frequencies import find_counts, note_possible_counts, read_counts
+from evograph.data.columns.missing import close_gaps
+from evograph.data.columns.moments import centre, check_scales, correlate
+from evograph.data.columns.numbering import number_continuous, number_discrete
+from evograph.data.columns.types import is_constant, type_columns
 from evograph.data.covariance import Covariance, to_correlation
-from evograph.data.frequencies import find_counts, note_possible_counts, read_counts
-from evograph.data.gaps import close_gaps
 from evograph.data.limits import check_size
-from evograph.data.moments import centre, check_scales, correlate
-from evograph.data.numbering import number_continuous, number_discrete
 from evograph.data.table import Table, check_distinct, check_known
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, quote
-
-if TYPE_CHECKING:
-    from evograph.data.dataset import Dataset
+lazy from evograph.data.dataset import Dataset
 
 __all__ = ["Choices", "prepare_covariance", "prepare_table", "reweight"]
 

@@ -1,1 +1,1 @@
-"""What every layer needs: errors, compilation, bit masks, randomness, safe writing."""
+"""What every layer needs: errors, options, safe files."""

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -21,5 +22,5 @@ def check_options(given: Iterable[str], *takers: Callable[..., Any]) -> None:
 
 @functools.cache
 def _options_of(taker: Callable[..., Any]) -> list[str]:
-    parameters = inspect.signature(taker).parameters.values()
+    parameters = inspect.signature(taker, annotation_format=Format.STRING).parameters.values()
     return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]

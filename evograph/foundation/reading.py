@@ -6,6 +6,8 @@ import os
 import zlib
 from pathlib import Path
 
+lazy from bs4 import UnicodeDammit
+
 from evograph.foundation.errors import EvographError, suggest
 
 __all__ = ["MOST_BYTES", "read_bytes", "read_text", "to_utf8"]
@@ -40,7 +42,6 @@ def to_utf8(content: bytes) -> bytes:
     """Turn UTF-8, UTF-16 or cp1252 into UTF-8 without a byte-order mark."""
     if content.isascii():  # which spares a large file two copies
         return content
-    from bs4 import UnicodeDammit  # slow to import
 
     text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     return text.encode()

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from typing import Any
 
@@ -9,10 +10,10 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.errors import EvographError
-from evograph.foundation.randomness import seeded
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome, Repaired
 from evograph.genomes.problem import Problem
+from evograph.numerics.randomness import seeded
 from evograph.search.budget import Budget
 
 __all__ = [
@@ -110,8 +111,8 @@ def operator_name(operator: Callable[..., Any]) -> str:
 @functools.lru_cache(maxsize=256)
 def _parameters(function: Callable[..., Any]) -> frozenset[str]:
     try:
-        return frozenset(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # some built-in functions have no signature
+        return frozenset(inspect.signature(function, annotation_format=Format.STRING).parameters)
+    except TypeError, ValueError:  # some built-in functions have no signature
         return frozenset()
 
 

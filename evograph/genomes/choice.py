@@ -4,14 +4,12 @@ import bisect
 import itertools
 import random
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from evograph.foundation.errors import EvographError, check_number
-from evograph.foundation.randomness import Rng, generator_from
+from evograph.numerics.randomness import Rng, generator_from
 
 __all__ = ["OneOf", "select_tournament"]
-
-Individual = TypeVar("Individual", bound=Any)
 
 
 class OneOf:
@@ -55,7 +53,7 @@ class OneOf:
         return self.pick(random.random())(*individuals, **options)
 
 
-def select_tournament(
+def select_tournament[Individual: Any](
     population: Sequence[Individual], k: int, *, size: int = 2, rng: Rng = None
 ) -> list[Individual]:
     """Choose ``k`` individuals, each the best of ``size`` drawn with replacement.

@@ -1,7 +1,5 @@
 """The edge-state genome of Harwood and Scheines (2002): one gene for each pair of variables."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

@@ -1,14 +1,12 @@
 """The edge-state genome in compiled form: decoding, repair and crossover."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
-from evograph.foundation.compiled import inline, kernel, lean_kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_uniform, scramble, shuffle
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, kernel, lean_kernel, subroutine
+from evograph.numerics.randomness import Stream, draw_uniform, scramble, shuffle
 
 __all__ = [
     "BACKWARD",
@@ -23,7 +21,7 @@ __all__ = [
     "try_to_join",
 ]
 
-Genes: TypeAlias = NDArray[np.int8]
+type Genes = NDArray[np.int8]
 
 ABSENT, FORWARD, BACKWARD = range(3)
 

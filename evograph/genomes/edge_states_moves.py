@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
-from evograph.foundation.compiled import kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_below, draw_uniform
 from evograph.genomes.edge_states_kernels import (
     Genes,
     decode,
@@ -16,6 +13,9 @@ from evograph.genomes.edge_states_kernels import (
     try_to_add,
     try_to_join,
 )
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import kernel, subroutine
+from evograph.numerics.randomness import Stream, draw_below, draw_uniform
 
 __all__ = [
     "ADD",

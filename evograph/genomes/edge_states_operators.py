@@ -13,13 +13,13 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.errors import EvographError
-from evograph.foundation.randomness import Rng, generator_from, stream_from
 from evograph.genomes import edge_states_kernels as kernels
 from evograph.genomes import edge_states_moves as moves
 from evograph.genomes.choice import OneOf
 from evograph.genomes.edge_states import EdgeStates
 from evograph.genomes.ordering_operators import improve_by_reinsertion, random_ordering
 from evograph.genomes.problem import Problem
+from evograph.numerics.randomness import Rng, generator_from, stream_from
 
 __all__ = [
     "MOST_VARIABLES",

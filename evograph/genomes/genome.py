@@ -1,12 +1,10 @@
 """What every genome is: a DEAP individual that decodes to a graph."""
 
-from __future__ import annotations
-
 import array
 import copy
 import functools
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from deap import base
 
@@ -19,11 +17,6 @@ from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Genome", "Minimise", "Repaired", "repaired"]
 
-if TYPE_CHECKING:
-    _Genes = array.array[int]
-else:
-    _Genes = array.array
-
 
 class Minimise(base.Fitness):  # type: ignore[misc]
     """DEAP's fitness for one score, where lower is better."""
@@ -31,7 +24,7 @@ class Minimise(base.Fitness):  # type: ignore[misc]
     weights = (-1.0,)
 
 
-class Genome(_Genes):
+class Genome(array.array[int]):
     """An array of whole numbers with a ``fitness`` and a ``space``.
 
     A new genome defines `masks` and `from_masks`, and `repair` if an operator can break it.

@@ -1,7 +1,5 @@
 """The ordering-over-adjacency genome: an order and a skeleton, so always acyclic."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -9,9 +7,9 @@ import numpy as np
 
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import empty_masks, pack, row_sizes, unpack
 from evograph.genomes.genome import Genome
 from evograph.graphs.space import Space
+from evograph.numerics.masks import empty_masks, pack, row_sizes, unpack
 from evograph.search.dag.orders import mirror, orient, sort_topologically
 
 __all__ = ["Ordering"]

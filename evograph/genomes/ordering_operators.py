@@ -10,12 +10,12 @@ from deap import base
 
 from evograph.foundation.arrays import Bools, Ints, Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import pack
-from evograph.foundation.randomness import Rng, generator_from, stream_from
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.ordering import Ordering
 from evograph.genomes.problem import Problem
+from evograph.numerics.masks import pack
+from evograph.numerics.randomness import Rng, generator_from, stream_from
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch

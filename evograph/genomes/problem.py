@@ -1,12 +1,10 @@
 """A problem: the score to lower and the space to search."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
@@ -15,8 +13,6 @@ from evograph.graphs.space import Space
 from evograph.scores.score import Evaluation, Score
 
 __all__ = ["Problem", "evaluate"]
-
-Workspace = TypeVar("Workspace")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +44,7 @@ class Problem:
         """The data."""
         return self.score.dataset
 
-    def workspace(self, kind: Callable[[Any, Space], Workspace]) -> Workspace:
+    def workspace[Workspace](self, kind: Callable[[Any, Space], Workspace]) -> Workspace:
         """Give this problem's own ``kind(score, space)``, such as a memo. It is never pickled."""
         if kind not in self._workspaces:
             self._workspaces[kind] = kind(self.score, self.space)

@@ -1,12 +1,10 @@
 """Ready DEAP toolboxes, where a genome and a score meet."""
 
-from __future__ import annotations
-
 import copy
 import importlib
 import pkgutil
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deap import base
 
@@ -21,9 +19,9 @@ from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag import density
-
-if TYPE_CHECKING:
-    from evograph.graphs.knowledge import Knowledge
+lazy from evograph.graphs.knowledge import Knowledge
+lazy from evograph.scores.undirected.families import undirected_score
+lazy from evograph.search.undirected.neighbourhoods import calibrated
 
 __all__ = [
     "dag_problem",
@@ -98,9 +96,6 @@ def undirected_problem(
     >>> eg.undirected_problem(eg.example(), score="bic")
     <Problem: gaussian bic, graphs over 8 variables>
     """
-    from evograph.scores.undirected.families import undirected_score
-    from evograph.search.undirected.neighbourhoods import calibrated
-
     dataset = as_dataset(data)
     scorer = undirected_score(dataset, score=score, penalty=penalty, family=family)
     whole = scorer.restrict(_whole_space(dataset, directed=False))

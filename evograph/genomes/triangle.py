@@ -1,19 +1,17 @@
 """The triangle-vector genome: one bit for each pair of variables."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.bits import add, contains
-from evograph.foundation.compiled import kernel
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import is_decomposable, rows_of
 from evograph.graphs.space import Space
+from evograph.numerics.bits import add, contains
+from evograph.numerics.jit.compiled import kernel
 from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Triangle"]

@@ -12,8 +12,6 @@ import numpy as np
 from deap import base
 
 from evograph.foundation.arrays import Bools
-from evograph.foundation.masks import flipped
-from evograph.foundation.randomness import Rng, generator_from
 from evograph.genomes.choice import OneOf
 from evograph.genomes.problem import Problem
 from evograph.genomes.triangle import Triangle
@@ -24,6 +22,8 @@ from evograph.graphs.chordal import (
     neighbours_of,
     rows_of,
 )
+from evograph.numerics.masks import flipped
+from evograph.numerics.randomness import Rng, generator_from
 from evograph.search.budget import Budget
 from evograph.search.undirected.descent import LEAST_GAIN
 from evograph.search.undirected.effort import EASY

@@ -7,7 +7,7 @@ once an extra node is joined to all of those.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,8 @@ __all__ = [
     "triangulated",
 ]
 
-Rows: TypeAlias = Sequence[int]
-Regions: TypeAlias = dict[int, list[int]]
+type Rows = Sequence[int]
+type Regions = dict[int, list[int]]
 """For some sets of nodes, connected components of the graph without them."""
 
 _MOST_DEAD_ENDS = 20_000

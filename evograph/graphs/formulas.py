@@ -4,6 +4,8 @@ import re
 from collections.abc import Hashable, Iterable
 from itertools import combinations
 
+lazy import networkx as nx
+
 from evograph.foundation.errors import EvographError, suggest
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 
@@ -29,8 +31,6 @@ def to_formula(graph: GraphLike) -> str:
     >>> to_formula(eg.Graph(["smoke", "phys", "blood group"], undirected=[("smoke", "phys")]))
     'smoke:phys + `blood group`'
     """
-    import networkx as nx  # slow to import, and no search needs it
-
     graph = as_graph(graph)
     if graph.directed:
         raise EvographError("Only an undirected graph has a clique formula.")

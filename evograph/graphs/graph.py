@@ -1,25 +1,26 @@
 """The graph that users get and give."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, cast
+from typing import Any, Literal, Protocol, cast
 
 import pandas as pd
+lazy import networkx as nx
 
 from evograph.foundation.errors import EvographError, check_choice, quote, suggest
-
-if TYPE_CHECKING:
-    import networkx as nx
+lazy from evograph.graphs.formats import graph_to_text, write_graph
+lazy from evograph.graphs.formulas import from_formula, to_formula
+lazy from evograph.report.drawing import draw
+lazy from evograph.report.notebook import inline_drawing
 
 __all__ = ["Edge", "Graph", "GraphLike", "Kind", "as_graph"]
 
-Edge: TypeAlias = tuple[Hashable, Hashable]
-Kind: TypeAlias = Literal["dag", "pattern", "undirected"]
-GraphLike: TypeAlias = "Graph | nx.Graph[Any] | _HasGraph"
+type Edge = tuple[Hashable, Hashable]
+type Kind = Literal["dag", "pattern", "undirected"]
+type NetworkxGraph = nx.Graph[Any]
+type GraphLike = Graph | NetworkxGraph | _HasGraph
 
 
 class _HasGraph(Protocol):
@@ -141,7 +142,7 @@ class Graph:
                     f"The graph's node {node!r} is not in {owner}.{suggest(node, names)}"
                 )
 
-    def to_networkx(self) -> nx.Graph[Any]:
+    def to_networkx(self) -> NetworkxGraph:
         """Convert to a ``DiGraph``, or to an ``nx.Graph`` if the kind is ``"undirected"``.
 
         A pattern's undirected edge becomes two opposite arcs with ``kind="undirected"``.
@@ -151,8 +152,6 @@ class Graph:
         >>> list(eg.Graph(directed=[("a", "b")]).to_networkx().edges)
         [('a', 'b')]
         """
-        import networkx as nx  # slow to import, and no search needs it
-
         graph: nx.Graph[Any] = nx.Graph() if self.kind == "undirected" else nx.DiGraph()
         graph.add_nodes_from(self.nodes)
         graph.add_edges_from(self.directed, kind="directed")
@@ -181,37 +180,26 @@ class Graph:
 
     def to_formula(self) -> str:
         """Write an undirected graph as its maximal cliques, as in ``smoke:phys + family``."""
-        from evograph.graphs.formulas import to_formula
-
         return to_formula(self)
 
     @staticmethod
     def from_formula(text: str, nodes: Iterable[Hashable]) -> Graph:
         """Undo `to_formula`. The nodes that the formula leaves out are unconnected."""
-        from evograph.graphs.formulas import from_formula
-
         return from_formula(text, nodes)
 
     def to_text(self, format: str) -> str:
         """Give what `write` would put into a file of this format."""
-        from evograph.graphs.formats import graph_to_text
-
         return graph_to_text(self, format)
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Save the graph for another program, in the format of the path's ending or that given."""
-        from evograph.graphs.formats import write_graph
-
         write_graph(self, path, format)
 
     def draw(self, path: str | os.PathLike[str]) -> None:
         """Draw the graph as SVG, PNG or PDF, as the path ends. This needs the ``plot`` extra."""
-        from evograph.report.drawing import draw
-
         draw(self, path)
 
     def _repr_svg_(self) -> str | None:
-        from evograph.report.notebook import inline_drawing
 
         return inline_drawing(self)
 

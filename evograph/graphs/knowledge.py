@@ -1,7 +1,5 @@
 """What is known about the graph before the search."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
@@ -14,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 
 from evograph.foundation.errors import EvographError, check_choice, check_count, quote, suggest
-from evograph.foundation.masks import pack, unpack
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.knowledge_files import read_tetrad_knowledge
 from evograph.graphs.space import Space
+from evograph.numerics.masks import pack, unpack
 
 __all__ = ["Knowledge"]
 

@@ -1,7 +1,5 @@
 """The set of graphs that a search may visit."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +8,8 @@ import numpy as np
 
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError, quote
-from evograph.foundation.masks import (
+from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
+from evograph.numerics.masks import (
     arcs_of,
     empty_masks,
     masks_from_arcs,
@@ -19,7 +18,6 @@ from evograph.foundation.masks import (
     symmetrised,
     unpack,
 )
-from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
 
 __all__ = ["Space"]
 

@@ -1,12 +1,11 @@
 """How often each edge recurs among the graphs of resampled data."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
+lazy import networkx as nx
 
 from evograph.foundation.errors import check_number
 from evograph.graphs.graph import Edge, Graph, Kind
@@ -98,8 +97,6 @@ class Stability:
         a -> b
         unconnected: c
         """
-        import networkx as nx  # slow to import, and no search needs it
-
         check_number("threshold", threshold, 0, 1)
         kept = [p for p in self._pairs() if sum(self.counts(*p)) / self.resamples >= threshold]
         arrows: nx.DiGraph[Hashable] = nx.DiGraph()

@@ -1,7 +1,5 @@
 """Pictures of graphs, laid out by the Graphviz that comes inside pygraphviz."""
 
-from __future__ import annotations
-
 import html
 import math
 import os
@@ -10,15 +8,15 @@ import textwrap
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pygraphviz
 
 from evograph.foundation.errors import EvographError, import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.graphs.graph import Edge, Graph, as_graph
 from evograph.graphs.patterns import to_dag
-
-if TYPE_CHECKING:
-    from evograph.results.result import Result
+lazy from evograph.results.result import Result
 
 __all__ = ["PICTURES", "check_drawable", "draw", "fits", "inline_svg", "legend", "printable"]
 
@@ -94,7 +92,6 @@ def legend(result: Result) -> list[str]:
 
 def _render(subject: Graph | Result, picture: str, caption: list[str]) -> bytes:
     check_drawable(graph := as_graph(subject))
-    import pygraphviz
 
     program, layout = _layout(graph)
     if caption:

@@ -1,15 +1,12 @@
 """What Jupyter shows for a graph or a result. Without the ``plot`` extra it shows their text."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from evograph.graphs.graph import Graph, as_graph
 from evograph.report.drawing import inline_svg, legend
-
-if TYPE_CHECKING:
-    from evograph.results.result import Result
+lazy from evograph.report.tables import edge_table, paragraphs, text
+lazy from evograph.results.description import headline, sentences, type_lines
+lazy from evograph.results.result import Result
 
 __all__ = ["inline_drawing", "result_html"]
 
@@ -26,9 +23,6 @@ def inline_drawing(subject: Graph | Result) -> str | None:
 
 def result_html(result: Result) -> str | None:
     """Give the drawing, with the result's sentences and a folded table of edges."""
-    from evograph.report.tables import edge_table, paragraphs, text
-    from evograph.results.description import headline, sentences, type_lines
-
     if (drawing := inline_drawing(result)) is None:
         return None
     return (

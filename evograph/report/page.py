@@ -1,14 +1,11 @@
 """One self-contained HTML page on a result."""
 
-from __future__ import annotations
-
 import base64
 import html
 import io
 import os
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -18,9 +15,7 @@ from evograph.report.drawing import fits, inline_svg, legend
 from evograph.report.plots import plot
 from evograph.report.tables import edge_table, paragraphs, table, text
 from evograph.results.description import headline, plural, sentences
-
-if TYPE_CHECKING:
-    from evograph.results.result import Result
+lazy from evograph.results.result import Result
 
 __all__ = ["write_page"]
 

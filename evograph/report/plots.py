@@ -1,19 +1,13 @@
 """Plots of a search: its convergence, its frontier and its stages."""
 
-from __future__ import annotations
-
 import itertools
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from evograph.foundation.errors import EvographError, check_choice, import_extra
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from evograph.results.result import Result
+lazy from evograph.results.result import Result
 
 __all__ = ["plot"]
 

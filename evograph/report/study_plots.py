@@ -1,23 +1,18 @@
 """Plots of a study: anytime curves, the time to a target, and each variant's effect."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, check_choice, import_extra
 from evograph.foundation.options import check_options
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from evograph.studies.study import Study
+lazy from evograph.studies.study import Study
 
 __all__ = ["plot_study"]
 

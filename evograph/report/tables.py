@@ -1,19 +1,14 @@
 """A result's tables and sentences as HTML, in which every name is text."""
 
-from __future__ import annotations
-
 import html
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from evograph.report.drawing import printable
 from evograph.results.description import FORMATS
-
-if TYPE_CHECKING:
-    from evograph.results.result import Result
+lazy from evograph.results.result import Result
 
 __all__ = ["edge_table", "paragraphs", "table", "text"]
 
@@ -41,7 +36,7 @@ def table(frame: pd.DataFrame, row_classes: Sequence[str] = ()) -> str:
     rows = []
     for number, row in enumerate(frame.itertuples(index=False)):
         marks = f' class="{row_classes[number]}"' if row_classes else ""
-        rows.append(f"<tr{marks}>{''.join(map(_cell, names, row))}</tr>")
+        rows.append(f"<tr{marks}>{''.join(map(_cell, names, row, strict=False))}</tr>")
     return "\n".join(
         ["<table>", f"<thead><tr>{head}</tr></thead><tbody>", *rows, "</tbody></table>"]
     )

@@ -1,7 +1,5 @@
 """The distinct models that score nearly as well as a result's own."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import Counter

@@ -1,19 +1,15 @@
 """A result in words, and the Python call that repeats it."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import evograph
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph
 from evograph.results.search_record import Search
 from evograph.scores.dag.ties import tied_arrows
-
-if TYPE_CHECKING:
-    from evograph.results.result import Result
+lazy import evograph
+lazy from evograph.results.result import Result
 
 __all__ = [
     "FORMATS",

@@ -1,7 +1,5 @@
 """The evidence for each edge of a result: its size, and what the score would lose without it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 
@@ -11,12 +9,12 @@ import pandas as pd
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, plain_interrupts
-from evograph.foundation.masks import flipped, toggled
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.stability import Stability
+from evograph.models.dag import fit_dag
+from evograph.models.undirected import fit_undirected
+from evograph.numerics.masks import flipped, toggled
 from evograph.results.search_record import Search
-from evograph.scores.dag.model import fit_dag
-from evograph.scores.undirected.model import fit_undirected
 
 __all__ = ["measure_edges", "with_stability"]
 

@@ -1,7 +1,5 @@
 """The best model seen at each complexity."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Iterator
@@ -14,11 +12,11 @@ import pandas as pd
 
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError, check_number
-from evograph.foundation.masks import arcs_of, count_arcs, masks_from_arcs
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
+from evograph.numerics.masks import arcs_of, count_arcs, masks_from_arcs
 
 __all__ = ["Frontier", "Model"]
 

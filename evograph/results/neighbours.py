@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.masks import flipped, row_sizes, toggled, unpack
 from evograph.genomes.problem import Problem
 from evograph.graphs.chordal import flip_keeps_decomposable, members, rows_of
+from evograph.numerics.masks import flipped, row_sizes, toggled, unpack
 from evograph.scores.dag.score import DagScore
 from evograph.scores.dag.toggles import ToggleCosts
+lazy from evograph.search.undirected.flips import FlipSearch
 
 __all__ = ["Neighbours"]
 
@@ -75,7 +76,6 @@ def _dags(
 
 
 def _undirected(problem: Problem, masks: Masks, count: int) -> Iterator[Masks]:
-    from evograph.search.undirected.flips import FlipSearch
 
     space, rows, search = problem.space, rows_of(masks), problem.workspace(FlipSearch)
     if (forecaster := search.forecaster) is not None:

@@ -1,13 +1,13 @@
 """What a search returns."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from deap.tools import Logbook
+lazy from matplotlib.axes import Axes
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
@@ -20,12 +20,14 @@ from evograph.results.description import describe, repeating_call, settings_of, 
 from evograph.results.frontier import Frontier
 from evograph.results.search_record import DataSummary, Search
 from evograph.results.tally import Tally
-
-if TYPE_CHECKING:
-    from deap.tools import Logbook
-    from matplotlib.axes import Axes
-
-    from evograph.graphs.stability import Stability
+lazy from evograph.graphs.stability import Stability
+lazy from evograph.report.drawing import draw
+lazy from evograph.report.notebook import result_html
+lazy from evograph.report.page import write_page
+lazy from evograph.report.plots import plot
+lazy from evograph.results.alternatives import near_best
+lazy from evograph.results.edge_table import measure_edges, with_stability
+lazy from evograph.results.result_file import load_result, save_result
 
 __all__ = ["Result"]
 
@@ -123,15 +125,12 @@ class Result:
         >>> bool((edges["score_lost"] > 0).all())
         True
         """
-        from evograph.results.edge_table import with_stability
-
         if self.stability is None:
             return self._measured_edges.copy()
         return with_stability(self._measured_edges, self.graph, self.stability)
 
     @cached_property
     def _measured_edges(self) -> pd.DataFrame:
-        from evograph.results.edge_table import measure_edges
 
         return measure_edges(self.search, self.masks, self.graph)
 
@@ -155,7 +154,6 @@ class Result:
 
     @cached_property
     def _near_best(self) -> list[tuple[float, Masks]]:
-        from evograph.results.alternatives import near_best
 
         penalty = self.models.penalty or 0.0
         models = sorted(self.models.models.values(), key=lambda model: model.score(penalty))
@@ -205,8 +203,6 @@ class Result:
     @cached_property
     def logbook(self) -> Logbook:
         """DEAP's record of each generation."""
-        from deap.tools import Logbook  # slow to import
-
         logbook = Logbook()
         logbook.header = list(self.records[0]) if self.records else None
         logbook.extend(self.records)
@@ -238,33 +234,23 @@ class Result:
         >>> eg.Result.load(path).graph
         <Graph (pattern): 8 nodes, 9 edges>
         """
-        from evograph.results.result_file import save_result
-
         save_result(self, path)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Result:
         """Undo `save`. A damaged, foreign or newer file raises `EvographError`."""
-        from evograph.results.result_file import load_result
-
         return load_result(path)
 
     def draw(self, path: str | os.PathLike[str]) -> None:
         """Draw the graph, with each edge's strength and stability, as SVG, PNG or PDF."""
-        from evograph.report.drawing import draw
-
         draw(self, path)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a self-contained HTML page on the graph, its evidence, the search and the data."""
-        from evograph.report.page import write_page
-
         write_page(self, path)
 
     def plot(self, kind: str = "convergence", ax: Axes | None = None) -> Axes:
         """Plot the ``"convergence"``, the ``"frontier"``, or annealing's ``"stages"``."""
-        from evograph.report.plots import plot
-
         return plot(self, kind, ax)
 
     def summary(self) -> str:
@@ -278,6 +264,5 @@ class Result:
         return describe(self, most=_MOST_EDGES_ECHOED)
 
     def _repr_html_(self) -> str | None:
-        from evograph.report.notebook import result_html
 
         return result_html(self)

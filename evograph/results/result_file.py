@@ -1,7 +1,5 @@
 """A result as versioned JSON. Variables are numbers there, and their names are listed once."""
 
-from __future__ import annotations
-
 import datetime
 import os
 from collections import Counter
@@ -14,10 +12,10 @@ import pandas as pd
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.documents import DocumentFormat
-from evograph.foundation.masks import arcs_of, masks_from_arcs
 from evograph.graphs.graph import Edge
 from evograph.graphs.space import Space
 from evograph.graphs.stability import Stability
+from evograph.numerics.masks import arcs_of, masks_from_arcs
 from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result

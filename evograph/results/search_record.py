@@ -1,10 +1,8 @@
 """What a result remembers of how it came about: the search itself, and a summary of its data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from deap import base
 
@@ -14,9 +12,7 @@ from evograph.genomes.binding import bind, is_built_in
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.search.budget import Stop
-
-if TYPE_CHECKING:
-    from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.algorithms.algorithm import Algorithm
 
 __all__ = ["DataSummary", "Search"]
 

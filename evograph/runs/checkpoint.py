@@ -1,21 +1,16 @@
 """A file from which a run goes on exactly as if it had never stopped."""
 
-from __future__ import annotations
-
 import os
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evograph.foundation.documents import DocumentFormat
 from evograph.foundation.errors import EvographError
 from evograph.results.tally import Tally
 from evograph.runs.fingerprint import check_same, fingerprint, problem_fingerprints
 from evograph.runs.snapshot import restore, snapshot_of
-
-if TYPE_CHECKING:
-    from evograph.runs.run import Run
+lazy from evograph.runs.run import Run
 
 __all__ = ["Checkpoint"]
 

@@ -12,12 +12,12 @@ import pandas as pd
 from deap import base
 
 from evograph.foundation.errors import EvographError, quote
-from evograph.foundation.masks import masks_from_arcs, symmetrised
 from evograph.genomes.binding import is_built_in, slots_of
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
+from evograph.numerics.masks import masks_from_arcs, symmetrised
 
 __all__ = ["check_same", "fingerprint", "problem_fingerprints"]
 

@@ -1,15 +1,10 @@
 """From a run to its result."""
 
-from __future__ import annotations
-
 import copy
-from typing import TYPE_CHECKING
 
 from evograph.results.result import Result
 from evograph.results.search_record import Search
-
-if TYPE_CHECKING:
-    from evograph.runs.run import Run
+lazy from evograph.runs.run import Run
 
 __all__ = ["result_of"]
 

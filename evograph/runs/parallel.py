@@ -4,8 +4,6 @@ The runs take turns of whole generations. Where a turn ends changes nothing in a
 follow the clock: they share out a time limit, and let the caller notice Ctrl-C.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 import time
@@ -13,8 +11,11 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
+
+lazy from deap import base
+lazy from joblib import Parallel, delayed, effective_n_jobs
 
 from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import rebound
@@ -22,16 +23,11 @@ from evograph.genomes.problem import Problem
 from evograph.results.tally import Tally
 from evograph.runs.snapshot import restore, snapshot_of
 from evograph.search.budget import UNLIMITED, Budget, Stop
-
-if TYPE_CHECKING:
-    from deap import base
-
-    from evograph.algorithms.algorithm import Algorithm
-    from evograph.runs.run import Run
+lazy from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.runs.run import Run
 
 __all__ = ["check_n_jobs", "count_workers", "finish_all", "perform_all"]
 
-Outcome = TypeVar("Outcome")
 
 _LONGEST_TURN = 3.0  # seconds; what Ctrl-C can lose, and a hundred times the cost of a hand-over
 _TOKENS: WeakKeyDictionary[Problem, str] = WeakKeyDictionary()
@@ -46,11 +42,10 @@ def check_n_jobs(n_jobs: object) -> None:
         )
 
 
-def perform_all(tasks: Iterable[Callable[[], Outcome]], n_jobs: int) -> Iterator[Outcome]:
+def perform_all[Outcome](tasks: Iterable[Callable[[], Outcome]], n_jobs: int) -> Iterator[Outcome]:
     """Call each task, through joblib unless ``n_jobs`` is 1, and give the outcomes as they come."""
     if n_jobs == 1:
         return (task() for task in tasks)
-    from joblib import Parallel, delayed  # slow to import
 
     # Arrays mapped from a file would be read-only, for which every kernel compiles anew.
     pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
@@ -87,7 +82,6 @@ def count_workers(n_jobs: int, n_runs: int) -> int:
     """Say how many workers so many runs would keep busy."""
     if n_jobs == 1 or n_runs <= 1:
         return 1
-    from joblib import effective_n_jobs
 
     return min(int(effective_n_jobs(n_jobs)), n_runs)
 
@@ -128,7 +122,7 @@ def _take_turns_elsewhere(parent: Run, runs: Sequence[Run], seconds: float) -> N
             restore(run, snapshot)
             parent.variation.absorb(tallies)
             parent.redraw()
-    except (KeyboardInterrupt, Exception):
+    except KeyboardInterrupt, Exception:
         # A terminal's Ctrl-C reaches the workers too. The runs then end here, from their last turn.
         if budget.out_of_time() != "interrupted":
             raise
@@ -151,7 +145,6 @@ class _Turn:
     cpu_seconds: float
 
     def __call__(self) -> tuple[int, dict[str, Any], list[Tally], float]:
-        from evograph.runs.run import Run  # which imports this module
 
         # A problem's caches serve one thread, and are worth keeping from turn to turn.
         if getattr(_WORKER, "token", None) != self.token:

@@ -1,13 +1,11 @@
 """The one loop: budgets, the best graph, the frontier, the log, callbacks and interruption."""
 
-from __future__ import annotations
-
 import math
 import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from deap import base
@@ -15,12 +13,12 @@ from deap import base
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_count, plain_interrupts
 from evograph.foundation.options import check_options
-from evograph.foundation.randomness import seeded
 from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound, slots_of
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import GraphLike
 from evograph.graphs.patterns import to_dag
+from evograph.numerics.randomness import seeded
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
 from evograph.runs.checkpoint import Checkpoint
@@ -30,9 +28,8 @@ from evograph.runs.terminal import deferred_interrupt, progress_bar
 from evograph.runs.variation import Variation, check_offspring, checked_fitness
 from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
-
-if TYPE_CHECKING:
-    from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.algorithms.algorithm import Algorithm
+lazy from evograph.algorithms.islands import Islands
 
 __all__ = ["Run"]
 
@@ -105,8 +102,6 @@ class Run:
         check_count("islands", islands, 1)
         check_n_jobs(n_jobs)
         if islands > 1:
-            from evograph.algorithms.islands import Islands  # which imports this module
-
             algorithm = Islands(algorithm, islands)
         self.algorithm, self.seed, self.n_jobs = algorithm, int(seed), n_jobs
         self.template, self.problem = toolbox, problem_of(toolbox)

@@ -1,18 +1,14 @@
 """Where a run stands between two generations, as plain data for a file or another process."""
 
-from __future__ import annotations
-
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evograph.graphs.space import Space
 from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier, Model
-
-if TYPE_CHECKING:
-    from evograph.runs.run import Run
+lazy from evograph.runs.run import Run
 
 __all__ = ["restore", "snapshot_of"]
 

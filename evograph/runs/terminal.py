@@ -1,22 +1,17 @@
 """A run's dealings with the person at the terminal: the progress bar and Ctrl-C."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+
+lazy from tqdm import tqdm
 
 from evograph.search.budget import Budget
-
-if TYPE_CHECKING:
-    from evograph.runs.run import Run
+lazy from evograph.runs.run import Run
 
 __all__ = ["counted", "deferred_interrupt", "progress_bar"]
-
-Item = TypeVar("Item")
 
 
 @contextmanager
@@ -43,11 +38,12 @@ def _is_shown(shown: bool | None) -> bool:
     return sys.stderr is not None and sys.stderr.isatty() if shown is None else shown
 
 
-def counted(items: Iterable[Item], total: int, unit: str, shown: bool | None) -> Iterable[Item]:
+def counted[Item](
+    items: Iterable[Item], total: int, unit: str, shown: bool | None
+) -> Iterable[Item]:
     """Pass items through a progress bar. With ``shown`` None, only a terminal gets one."""
     if not _is_shown(shown):
         return items
-    from tqdm import tqdm
 
     return tqdm(items, total=total, unit=unit, leave=False)
 
@@ -58,7 +54,6 @@ def progress_bar(run: Run, shown: bool | None) -> Iterator[Callable[[], None]]:
     if not _is_shown(shown):
         yield lambda: None
         return
-    from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar:24}| {elapsed} {desc}"
     with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, desc="searching") as bar:

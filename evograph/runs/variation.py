@@ -74,7 +74,7 @@ class Variation:
                 tally = self._tallies.setdefault((slot, name), Tally(slot, name))
                 self._known[operator] = tally, is_built_in(operator)
 
-    def count_towards(self, other: "Variation") -> None:
+    def count_towards(self, other: Variation) -> None:
         """Keep these operators' records in those of the run that this one is a part of."""
         self._tallies = other._tallies
         self._known.clear()

@@ -1,1 +1,1 @@
-"""Scores of graphs against data, and fitted models."""
+"""Scores of graphs against data."""

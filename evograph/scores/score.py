@@ -1,7 +1,5 @@
 """What every score has in common. Lower is better."""
 
-from __future__ import annotations
-
 import copy
 import math
 from abc import ABC, abstractmethod

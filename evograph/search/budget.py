@@ -1,7 +1,5 @@
 """When to stop: the limits of a search, and the account that is kept against them."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

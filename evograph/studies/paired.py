@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy import stats
 
 from evograph.foundation.arrays import Floats
 
@@ -14,8 +15,6 @@ _RESAMPLES = 1999
 
 def paired_statistics(differences: Floats, confidence: float) -> dict[str, float]:
     """Count, size and test the differences, in which ties are exact zeros."""
-    from scipy import stats  # slow to import
-
     row: dict[str, float] = {
         "pairs": len(differences),
         "lower": int((differences < 0).sum()),
@@ -32,8 +31,6 @@ def paired_statistics(differences: Floats, confidence: float) -> dict[str, float
 
 def _rank_biserial(differences: Floats, axis: int = -1) -> Floats:
     """Give the signed share of the ranks. Ties take ranks too, so they draw it towards zero."""
-    from scipy import stats
-
     ranks = stats.rankdata(np.abs(differences), axis=axis)
     effect: Floats = (np.sign(differences) * ranks).sum(axis) / ranks.sum(axis)
     return effect
@@ -42,7 +39,6 @@ def _rank_biserial(differences: Floats, axis: int = -1) -> Floats:
 def _with_interval(
     statistic: Callable[..., Floats], differences: Floats, confidence: float
 ) -> tuple[float, float, float]:
-    from scipy import stats
 
     if len(differences) < 2:
         return float(statistic(differences)) if len(differences) else math.nan, math.nan, math.nan
@@ -74,7 +70,5 @@ def holm(p_values: Floats) -> Floats:
 
 def success_interval(successes: int, runs: int, confidence: float) -> tuple[float, float]:
     """Give Wilson's interval for a rate."""
-    from scipy import stats
-
     low, high = stats.binomtest(successes, runs).proportion_ci(confidence, method="wilson")
     return float(low), float(high)

@@ -1,13 +1,11 @@
 """Running a study: every variant on every problem with every seed, under equal budgets."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from deap import base
 
@@ -30,7 +28,7 @@ from evograph.studies.variants import Variant, VariantLike, as_variant, leave_on
 
 __all__ = ["ablate", "run_study"]
 
-ProblemLike: TypeAlias = "Problem | base.Toolbox | DataLike"
+type ProblemLike = Problem | base.Toolbox | DataLike
 
 
 @plain_interrupts()

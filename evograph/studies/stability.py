@@ -1,7 +1,5 @@
 """Edge stability: the same search again on resamples of the observations."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import compress
 from typing import cast
@@ -11,11 +9,11 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Ints
 from evograph.foundation.errors import EvographError, check_choice, check_count, plain_interrupts
-from evograph.foundation.masks import pack
 from evograph.genomes.binding import rebound
 from evograph.genomes.toolbox import dag_problem, undirected_problem
 from evograph.graphs.graph import Graph, Kind
 from evograph.graphs.stability import Stability
+from evograph.numerics.masks import pack
 from evograph.results.result import Result
 from evograph.results.search_record import Search
 from evograph.runs.parallel import check_n_jobs, perform_all

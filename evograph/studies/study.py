@@ -1,21 +1,18 @@
 """What a study found: its tables, and the comparisons drawn from them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from evograph.foundation.errors import check_choice, check_number
 from evograph.results.tally import Tally
 from evograph.studies.paired import holm, paired_statistics, success_interval
 from evograph.studies.trial import ERRORS, Key, Outcome
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from evograph.report.study_plots import plot_study
 
 __all__ = ["Study"]
 
@@ -225,8 +222,6 @@ class Study:
         >>> study.plot("ecdf", within=10).axes[0].get_xlabel()
         'evaluations'
         """
-        from evograph.report.study_plots import plot_study
-
         return plot_study(self, kind, figure, **options)
 
     def __repr__(self) -> str:

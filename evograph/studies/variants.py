@@ -1,12 +1,10 @@
 """The ways to search that a study compares."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from deap import base
 
@@ -21,8 +19,8 @@ from evograph.runs.variation import VARYING_SLOTS
 
 __all__ = ["Variant", "VariantLike", "as_variant", "grid", "leave_one_out"]
 
-Operator: TypeAlias = Callable[..., Any]
-VariantLike: TypeAlias = "Variant | Algorithm | str | base.Toolbox | Callable[[Problem], Any]"
+type Operator = Callable[..., Any]
+type VariantLike = Variant | Algorithm | str | base.Toolbox | Callable[[Problem], Any]
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.data import simulate_families as simulate
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
+from evograph.models.simulation import dags as simulate
+from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from recipes.benchmarks.markdown import head, row
 
 PLAIN = "iterated mutation"

@@ -26,7 +26,7 @@ class Network(NamedTuple):
     tables: dict[str, Floats]
 
     @classmethod
-    def from_bif(cls, text: str) -> "Network":
+    def from_bif(cls, text: str) -> Network:
         """Read the Bayesian Interchange Format, as the Bayesian Network Repository writes it."""
         declared = re.findall(r"variable (\S+) \{\s*type discrete \[ \d+ \] \{ (.*?) \}", text)
         network = cls({name: levels.split(", ") for name, levels in declared}, {}, {})

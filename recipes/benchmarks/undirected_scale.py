@@ -19,7 +19,7 @@ from recipes.benchmarks.undirected_edge_cost import KINDS, family_of, simulate
 Value = TypeVar("Value")
 
 
-def timed(function: Callable[[], Value]) -> tuple[Value, float]:
+def timed[Value](function: Callable[[], Value]) -> tuple[Value, float]:
     """Give a call's value and its CPU seconds."""
     started = time.process_time()
     return function(), time.process_time() - started

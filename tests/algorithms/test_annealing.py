@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.masks import arcs_of
+from evograph.numerics.masks import arcs_of
 
 FRAME = eg.simulate_linear(eg.random_dag(12, 3, seed=1), 100, seed=1)
 

@@ -8,8 +8,8 @@ import evograph as eg
 from evograph.algorithms.edwards_havranek import EdwardsHavranek
 from evograph.algorithms.exhaustive import Exhaustive
 from evograph.algorithms.stepwise import Backward, Forward
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
 from evograph.graphs.formulas import from_formula
+from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from tests.reference import REFERENCE, needs_reference, reference_cases
 from tests.undirected_cases import (
     all_graphs,

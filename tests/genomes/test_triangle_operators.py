@@ -9,8 +9,8 @@ from deap import tools
 from hypothesis import given, settings
 
 import evograph as eg
-from evograph.data.simulate_undirected import simulate_undirected
 from evograph.genomes import triangle_operators as operators
+from evograph.models.simulation.undirected import simulate_undirected
 from tests.undirected_cases import assert_in_space, constrained_problems, tangled_table
 
 CROSSOVERS = [name for name in operators.__all__ if name.startswith("mate_")]

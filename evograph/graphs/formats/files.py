@@ -1,7 +1,5 @@
 """Choosing a format, and making sure that a graph survives it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path

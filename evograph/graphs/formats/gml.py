@@ -1,5 +1,7 @@
 """GML as networkx writes it, which is what DoWhy loads."""
 
+lazy import networkx as nx
+
 from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Graph
 
@@ -8,15 +10,11 @@ __all__ = ["read_gml", "write_gml"]
 
 def write_gml(graph: Graph) -> str:
     """Write a pattern's undirected edge as two opposite arcs with ``kind "undirected"``."""
-    import networkx as nx  # slow to import
-
     return "\n".join(nx.generate_gml(graph.to_networkx())) + "\n"
 
 
 def read_gml(text: str) -> Graph:
     """Read a graph whose nodes are named by their labels, or else by their ids."""
-    import networkx as nx
-
     try:
         graph = nx.parse_gml(text, label="id")
     except (nx.NetworkXError, AttributeError, TypeError, IndexError) as error:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline
 from evograph.foundation.errors import EvographError, check_number
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline
 from evograph.scores.dag.discrete import DiscreteScore
 from evograph.scores.dag.gaussian import EXACT_FIT, GaussianModel, GaussianScore
 from evograph.scores.dag.linked import LinkedScore

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Bools, Codes, Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, subroutine
 
 __all__ = [
     "COUNT",
@@ -66,7 +66,7 @@ class Cells(NamedTuple):
     START to its STOP. Cells of one GROUP are adjacent, and COUNT is a cell's total weight."""
 
     @classmethod
-    def build(cls, codes: Codes, cardinalities: Ints, weights: Ints) -> "Cells":
+    def build(cls, codes: Codes, cardinalities: Ints, weights: Ints) -> Cells:
         """Store rows that are arranged by `lay_out`."""
         depths = [int(levels - 1).bit_length() for levels in cardinalities]
         planes = [_pack(weights > 0), weights[::64]]

@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import subroutine
-from evograph.foundation.masks import pack
-from evograph.foundation.randomness import scramble
 from evograph.graphs.space import Space
+from evograph.numerics.cholesky import ALIASED
+from evograph.numerics.jit.compiled import subroutine
+from evograph.numerics.masks import pack
+from evograph.numerics.randomness import scramble
+from evograph.numerics.records import MISSING, Records, add_record, find_record, make_room
 from evograph.scores.dag.cells import COUNT, START, STOP, WEIGHTS, lay_out, list_rows, split_rows
 from evograph.scores.dag.discrete import DiscreteModel, count_configurations
-from evograph.scores.dag.elimination import ALIASED
 from evograph.scores.dag.estimates import fits_without_parents
 from evograph.scores.dag.gaussian import parent_limit
 from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import local_terms, parent_set_key
-from evograph.scores.dag.records import MISSING, Records, add_record, find_record, make_room
 
 __all__ = ["ConditionalModel", "ConditionalScore"]
 

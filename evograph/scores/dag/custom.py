@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
 from numbers import Real
@@ -12,10 +13,10 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import count_arcs
 from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
-from evograph.scores.dag.callbacks import Callback, call_back
+from evograph.numerics.jit.callbacks import Callback, call_back
+from evograph.numerics.masks import count_arcs
 from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.score import Score
 
@@ -50,7 +51,7 @@ def _name_of(score: object) -> str:
 
 def _check_arguments(function: Callable[..., Any], count: int, message: str) -> None:
     try:
-        inspect.signature(function).bind(*range(count))
+        inspect.signature(function, annotation_format=Format.STRING).bind(*range(count))
     except TypeError:
         raise EvographError(message) from None
     except ValueError:  # some built-in functions have no signature

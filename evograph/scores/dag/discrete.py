@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.randomness import scramble
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.randomness import scramble
 from evograph.scores.dag.cells import (
     COUNT,
     GROUP,
@@ -62,7 +62,7 @@ class DiscreteModel(NamedTuple):
     @classmethod
     def build(
         cls, dataset: Dataset, rows: Ints, weights: Ints, sample_size: float = 0.0
-    ) -> "DiscreteModel":
+    ) -> DiscreteModel:
         """Store the discrete variables of a data set, in the rows that `lay_out` gives."""
         levels, codes = dataset.cardinalities, dataset.codes.take(rows, axis=1)
         flagged = np.where(levels <= _MOST_FLAGGED, levels, 0)

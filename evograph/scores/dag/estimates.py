@@ -8,7 +8,7 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
-from evograph.scores.dag.elimination import ALIASED
+from evograph.numerics.cholesky import ALIASED
 
 __all__ = [
     "Estimate",

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.lanes import LANES, load, padded, store
-from evograph.foundation.randomness import stream_from
 from evograph.graphs.space import Space
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.jit.lanes import LANES, load, padded, store
+from evograph.numerics.randomness import stream_from
 from evograph.scores.dag.gaussian_orders import order_by_elimination, order_by_least_residual
 from evograph.scores.dag.local import Changes
 from evograph.scores.dag.score import DagScore

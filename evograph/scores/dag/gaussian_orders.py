@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import kernel, lean_kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_uniform, scramble
+from evograph.numerics.jit.compiled import kernel, lean_kernel, subroutine
+from evograph.numerics.randomness import Stream, draw_uniform, scramble
 
 __all__ = ["order_by_elimination", "order_by_least_residual"]
 
@@ -33,7 +33,7 @@ class _Beam(NamedTuple):
     fills: Floats
 
     @classmethod
-    def allocate(cls, width: int, size: int) -> "_Beam":
+    def allocate(cls, width: int, size: int) -> _Beam:
         """Make room for so many endings, all empty."""
         orders, keys = np.tile(np.arange(size), (width, 1)), np.zeros(width, np.int64)
         degrees, fills = np.full((2, width, size), _STALE)

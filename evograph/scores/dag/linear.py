@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.lanes import LANES, filled, load, padded, store
-from evograph.scores.dag.elimination import (
+from evograph.numerics import bits
+from evograph.numerics.cholesky import (
     ALIASED,
     factorise,
     substitute_back,
     substitute_forward,
     wald_test,
 )
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.jit.lanes import LANES, filled, load, padded, store
 from evograph.scores.dag.estimates import moments_of
 from evograph.scores.dag.features import Features
 from evograph.scores.dag.local import Changes
@@ -40,7 +40,7 @@ class Regressors(NamedTuple):
     """Of the covariance matrix of the chosen regressors. The constant counts as aliased."""
 
     @classmethod
-    def build(cls, features: Features, weights: Floats) -> "Regressors":
+    def build(cls, features: Features, weights: Floats) -> Regressors:
         """Take the moments over rows with these weights."""
         size = len(features.values)
         covariance = padded(size, size)
@@ -85,7 +85,7 @@ class LinearModel(NamedTuple):
     spare: Floats
 
     @classmethod
-    def build(cls, regressors: Regressors, offsets: Floats, n: float) -> "LinearModel":
+    def build(cls, regressors: Regressors, offsets: Floats, n: float) -> LinearModel:
         """Make room for any regression on these regressors."""
         size, covariance = len(regressors.means), regressors.covariance
         blocks = (covariance[a:b, a:b] for a, b in itertools.pairwise(regressors.firsts))

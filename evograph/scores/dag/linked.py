@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from evograph.foundation.arrays import Ints
-from evograph.foundation.compiled import lean_kernel
+from evograph.numerics.jit.compiled import lean_kernel
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices
@@ -101,7 +101,7 @@ class LinkedModel(NamedTuple):
     image: Ints
 
     @classmethod
-    def to(cls, model: Any) -> "LinkedModel":
+    def to(cls, model: Any) -> LinkedModel:
         """Link to a model, whose arrays then live as long as the link."""
         image = np.zeros(_IMAGE_WORDS, np.int64)
         weakref.finalize(image, id, model)  # a finaliser holds on to its arguments

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints, Masks
-from evograph.foundation.compiled import dispatched, inline, lean_kernel, subroutine
-from evograph.foundation.randomness import scramble
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import dispatched, inline, lean_kernel, subroutine
+from evograph.numerics.randomness import scramble
 from evograph.scores.score import Prices
 
 __all__ = [
@@ -42,7 +42,7 @@ class Changes(NamedTuple):
     """Room to spell out a changed set."""
 
     @classmethod
-    def allocate(cls, n_nodes: int) -> "Changes":
+    def allocate(cls, n_nodes: int) -> Changes:
         """Make room for any set over so many nodes."""
         nodes, reals = np.zeros((3, n_nodes + 1), np.int64), np.zeros((2, n_nodes + 1))
         return cls(nodes[0], reals[0], nodes[1], reals[1], nodes[2])
@@ -117,7 +117,7 @@ class TermCache(NamedTuple):
     parents: Ints
 
     @classmethod
-    def allocate(cls, n_nodes: int) -> "TermCache":
+    def allocate(cls, n_nodes: int) -> TermCache:
         """Make an empty cache whose size suits so many nodes."""
         slots = 1 << min((1024 * n_nodes).bit_length(), 20)
         return cls(np.zeros(slots, np.int64), np.empty((slots, 2)), np.empty(n_nodes, np.int64))

@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
-from evograph.foundation.algebra import add_scaled
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.scores.dag.elimination import (
+from evograph.numerics import bits
+from evograph.numerics.algebra import add_scaled
+from evograph.numerics.cholesky import (
     factorise,
     substitute_back,
     substitute_forward,
     wald_test,
 )
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.records import MISSING, Records, add_record, find_record
 from evograph.scores.dag.linear import Regressors, choose, extend_factor
 from evograph.scores.dag.local import Changes, parent_set_key
 from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
 from evograph.scores.dag.newton import Solver, fit_logistic, start_from
-from evograph.scores.dag.records import MISSING, Records, add_record, find_record
 from evograph.scores.score import Prices
 
 __all__ = ["MOST_UNKNOWNS", "LogisticModel"]
@@ -75,7 +75,7 @@ class LogisticModel(NamedTuple):
     @classmethod
     def build(
         cls, regressors: Regressors, values: Floats, weights: Floats, levels: int
-    ) -> "LogisticModel":
+    ) -> LogisticModel:
         """Prepare for regressors with these values, and nodes of up to so many levels."""
         means, covariance = regressors.means[1:], regressors.covariance[1:, 1 : len(values)]
         blocks, variances, n = regressors.firsts[:-1] - 1, covariance.diagonal(), weights.sum()

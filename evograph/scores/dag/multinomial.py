@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.lanes import (
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.jit.lanes import (
     LANES,
     QUARTER,
     filled,
@@ -45,7 +45,7 @@ class Design(NamedTuple):
     """The regressors in hand, beginning with the constant."""
 
     @classmethod
-    def build(cls, regressors: Floats, weights: Floats, levels: int, chosen: Ints) -> "Design":
+    def build(cls, regressors: Floats, weights: Floats, levels: int, chosen: Ints) -> Design:
         """Store regressors that lie along rows, with room for a response of so many levels."""
         rows, row_weights = lay_out(weights)
         size = len(regressors)

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation.algebra import add_scaled, dot
 from evograph.foundation.arrays import Floats
-from evograph.foundation.compiled import subroutine
-from evograph.scores.dag.elimination import (
+from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.cholesky import (
     factorise,
     substitute_back,
     substitute_forward,
 )
+from evograph.numerics.jit.compiled import subroutine
 from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
 
 __all__ = ["Solver", "fit_logistic", "start_from"]
@@ -40,7 +40,7 @@ class Solver(NamedTuple):
     """Whether to go on until the effects are exact too, and to leave the information at them."""
 
     @classmethod
-    def allocate(cls, unknowns: int, levels: int) -> "Solver":
+    def allocate(cls, unknowns: int, levels: int) -> Solver:
         """Make room for so many unknowns, and a response of so many levels."""
         room = unknowns + 4 * levels
         return cls(

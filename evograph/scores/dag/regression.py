@@ -10,6 +10,7 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Ints
 from evograph.graphs.space import Space
+from evograph.numerics.records import Records
 from evograph.scores.dag.estimates import (
     Estimate,
     fits_without_parents,
@@ -22,7 +23,6 @@ from evograph.scores.dag.linear import LinearModel, Regressors
 from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
 from evograph.scores.dag.logistic import MOST_UNKNOWNS, LogisticModel
-from evograph.scores.dag.records import Records
 from evograph.scores.dag.score import terms_of
 from evograph.scores.score import Prices
 

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints, Masks
-from evograph.foundation.compiled import lean_kernel
-from evograph.foundation.masks import row_sizes
+from evograph.numerics.jit.compiled import lean_kernel
+from evograph.numerics.masks import row_sizes
 from evograph.scores.dag.estimates import Estimate, node_estimates
 from evograph.scores.dag.local import TermCache, local_terms, sum_terms
 from evograph.scores.score import Score

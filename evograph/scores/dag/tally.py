@@ -4,7 +4,7 @@ A row is stored as one flag for each level, 256 flags to a block. Blocks are add
 adding circuit (the Harley-Seal method): eight vectors hold the binary digits of 256 counters.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -14,12 +14,12 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from evograph.foundation.arrays import Codes, Ints
-from evograph.foundation.compiled import kernel, subroutine
-from evograph.foundation.vectors import VectorType, address_as, repeated
+from evograph.numerics.jit.compiled import kernel, subroutine
+from evograph.numerics.jit.vectors import VectorType, address_as, repeated
 
 __all__ = ["Flags", "flag_levels", "tally_rows"]
 
-Flags: TypeAlias = NDArray[np.uint8]
+type Flags = NDArray[np.uint8]
 """By block, row and byte. Counter ``32 * b + i`` of a block is bit ``b`` of its byte ``i``."""
 
 _BYTES = 32

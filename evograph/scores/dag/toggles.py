@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints, Masks
-from evograph.foundation.compiled import lean_kernel
-from evograph.foundation.masks import row_sizes
 from evograph.graphs.space import Space
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import lean_kernel
+from evograph.numerics.masks import row_sizes
 from evograph.scores.dag.local import local_score
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices

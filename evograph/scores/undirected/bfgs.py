@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evograph.foundation.algebra import add_scaled, dot
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import kernel, subroutine
+from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.jit.compiled import kernel, subroutine
 from evograph.scores.undirected.cell_tree import CellTree, collect, distribute
 from evograph.scores.undirected.integration import Plan, add_means, integrate
 

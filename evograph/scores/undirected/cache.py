@@ -1,17 +1,15 @@
 """A cache of bounded size, for values that can always be worked out again."""
 
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 __all__ = ["Cache"]
 
 _CACHE_BYTES = 1 << 25
 _ENTRY_BYTES = 250
 
-Value = TypeVar("Value")
 
-
-class Cache(dict[Hashable, Value]):
+class Cache[Value](dict[Hashable, Value]):
     """A dictionary that starts afresh when it is full, and is empty when unpickled."""
 
     _used = 0

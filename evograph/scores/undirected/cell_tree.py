@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Ints
-from evograph.foundation.compiled import kernel, subroutine
 from evograph.graphs.chordal import JunctionTree, members
+from evograph.numerics.jit.compiled import kernel, subroutine
 
 __all__ = [
     "CellTree",

@@ -7,7 +7,7 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import kernel
+from evograph.numerics.jit.compiled import kernel
 from evograph.scores.undirected.parts import (
     MOST_NUMBERS,
     Factor,

@@ -9,12 +9,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Floats
-from evograph.foundation.compiled import kernel, subroutine
-from evograph.foundation.masks import unpack
 from evograph.graphs.chordal import Rows, junction_tree, masks_of, members
+from evograph.numerics.jit.compiled import kernel, subroutine
+from evograph.numerics.masks import unpack
 from evograph.scores.undirected.cliques import LEAST_VARIANCE, LOG_2_PI
 from evograph.scores.undirected.curvature import factored_curvature
 from evograph.scores.undirected.newton import Ascent, Design
@@ -138,8 +139,6 @@ def select_covariance(observed: Floats, adjacent: Bools, tolerance: float) -> Se
 
     Gives None if the likelihood has no maximum that can be reached.
     """
-    from scipy.linalg import lapack
-
     size, covariance = len(observed), observed.copy()
     n_free = size + int(np.count_nonzero(adjacent)) // 2
     affordable = n_free**2 <= MOST_NUMBERS

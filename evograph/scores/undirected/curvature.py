@@ -1,10 +1,11 @@
 """The covariance matrix of a conditional Gaussian model's statistics, over some of its cells."""
 
 import numpy as np
+lazy from scipy.linalg import blas, lapack
 
-from evograph.foundation.algebra import add_scaled
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import kernel, subroutine
+from evograph.numerics.algebra import add_scaled
+from evograph.numerics.jit.compiled import kernel, subroutine
 
 __all__ = ["factored_curvature"]
 
@@ -32,11 +33,9 @@ def factored_curvature(
     slack
         What to add to the indicators' variances, for the cells that are left out.
     """
-    from scipy.linalg import blas, lapack
-
     n_pools, width = 1 if pooled else len(cells), int(statistics[:, 2].max()) + 1
     within, spread = _covariances(statistics, parameters, cells, shares, n_pools, width)
-    curvature = blas.dsyrk(1.0, spread.T, 1.0, within.T, overwrite_c=True)
+    curvature = blas.dsyrk(1.0, spread.T, beta=1.0, c=within.T, overwrite_c=True)
     diagonal = curvature.T.ravel()[:: len(parameters) + 1]
     diagonal[: cells.shape[1] - 1] += slack
     for ridge in 1e-14, 1e-12, 1e-9, 1e-6, 1e-3:  # empty cells leave parameters without information

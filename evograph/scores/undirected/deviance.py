@@ -1,5 +1,7 @@
 """The likelihood-ratio test of a graph against the saturated model."""
 
+lazy from scipy.special import chdtrc
+
 from evograph.scores.undirected.cliques import count_cells, count_clique_parameters, fit_clique
 from evograph.scores.undirected.families import UndirectedScore
 from evograph.scores.undirected.parts import NoFitError
@@ -42,8 +44,6 @@ class DevianceTest:
 
     def p_value(self, fit: float, n_params: float) -> float | None:
         """Give the chance of so large a deviance if the model holds, barring an obstacle."""
-        from scipy.special import chdtrc
-
         deviance = self.deviance(fit)
         if deviance is None or self.obstacle:
             return None

@@ -18,6 +18,7 @@ from evograph.scores.undirected.loglinear import fit_loglinear
 from evograph.scores.undirected.mixed import fit_mixed
 from evograph.scores.undirected.parts import NoFitError, PartFit
 from evograph.scores.undirected.summaries import Summaries
+lazy from evograph.scores.undirected.custom import own_score
 
 __all__ = ["FAMILIES", "UndirectedScore", "chosen_family", "undirected_score"]
 
@@ -125,8 +126,6 @@ def undirected_score(
     'homogeneous'
     """
     if callable(score):
-        from evograph.scores.undirected.custom import own_score  # loads the DAG scores' kernels
-
         return own_score(dataset, score, penalty, family)
     check_choice("score for undirected graphs", score, CRITERIA)
     return UndirectedScore(dataset, chosen_family(dataset, family), str(score), penalty)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Ints
-from evograph.foundation.compiled import inline, kernel, subroutine
+from evograph.numerics.jit.compiled import inline, kernel, subroutine
 from evograph.scores.undirected.cell_tree import CellTree, place_of, transform
 from evograph.scores.undirected.cliques import LEAST_VARIANCE
 

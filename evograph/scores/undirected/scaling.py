@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Codes, Floats, Ints, Masks
-from evograph.foundation.bits import contains, list_members
-from evograph.foundation.compiled import inline, kernel, subroutine
+from evograph.numerics.bits import contains, list_members
+from evograph.numerics.jit.compiled import inline, kernel, subroutine
 
 __all__ = ["Layout", "lay_out", "scale"]
 

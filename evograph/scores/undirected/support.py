@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import kernel
 from evograph.graphs.chordal import members
+from evograph.numerics.jit.compiled import kernel
 from evograph.scores.undirected.cell_tree import likeliest_cells
 from evograph.scores.undirected.newton import Ascent, Design
 from evograph.scores.undirected.parts import MOST_NUMBERS

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.compiled import subroutine
-from evograph.foundation.randomness import Stream, draw_uniform
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import subroutine
+from evograph.numerics.randomness import Stream, draw_uniform
 from evograph.search.dag.memo import Memo, entry_of, parent_places, score_of, settle
 from evograph.search.dag.reinsertion import Lineup
 
@@ -41,7 +41,7 @@ class Cluster(NamedTuple):
     last_entries: Ints
 
     @classmethod
-    def allocate(cls, n_nodes: int, mask_words: int) -> "Cluster":
+    def allocate(cls, n_nodes: int, mask_words: int) -> Cluster:
         """Make room for so many nodes."""
         own_bits, links, awaited, unplaced = np.zeros((4, n_nodes), np.int64)
         parents, changes = np.zeros(mask_words, np.int64), np.zeros(1 << _MOST_MEMBERS)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from evograph.foundation.masks import count_arcs, empty_masks
 from evograph.graphs.space import Space
+from evograph.numerics.masks import count_arcs, empty_masks
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch

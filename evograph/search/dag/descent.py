@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints, Masks
-from evograph.foundation.compiled import inline, lean_kernel, subroutine
-from evograph.foundation.randomness import Stream, draw_below, draw_uniform
 from evograph.graphs.space import Space
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, lean_kernel, subroutine
+from evograph.numerics.randomness import Stream, draw_below, draw_uniform
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag.clusters import Cluster, reorder_cluster

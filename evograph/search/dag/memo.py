@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
-from evograph.foundation.clock import nanoseconds
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.randomness import Stream, draw_uniform
 from evograph.graphs.space import Space
+from evograph.numerics import bits
+from evograph.numerics.jit.clock import nanoseconds
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.randomness import Stream, draw_uniform
 from evograph.scores.dag.local import Changes, member_key, parent_set_key, scan_changes
 from evograph.scores.score import Prices, Score
 
@@ -71,7 +71,7 @@ class Memo(NamedTuple):
     candidates: Ints
 
     @classmethod
-    def allocate(cls, score: Score, space: Space, capacity: int | None = None) -> "Memo":
+    def allocate(cls, score: Score, space: Space, capacity: int | None = None) -> Memo:
         """Make an empty memo that forgets at ``capacity`` words. Untouched memory costs nothing."""
         size = len(space)
         capacity = capacity or max(min(size**2 << 11, 1 << 24), 4 * size**2, 1 << 12)

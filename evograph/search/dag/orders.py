@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Ints, Masks
-from evograph.foundation.compiled import kernel, lean_kernel
-from evograph.foundation.randomness import Stream, draw_below
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import kernel, lean_kernel
+from evograph.numerics.randomness import Stream, draw_below
 
 __all__ = ["mirror", "orient", "scramble_regions", "sort_topologically"]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Floats, Ints, Masks
-from evograph.foundation.compiled import inline, kernel
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, kernel
 from evograph.search.dag.orders import sort_topologically
 
 __all__ = ["take_better_groups"]

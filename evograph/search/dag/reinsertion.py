@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Ints
-from evograph.foundation.compiled import inline, subroutine
-from evograph.foundation.randomness import Stream, draw_below
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.randomness import Stream, draw_below
 from evograph.search.dag.memo import (
     NONE,
     Memo,
@@ -35,7 +35,7 @@ class Lineup(NamedTuple):
     """Their entries if the slide passes them and, once the move is made, those they had before."""
 
     @classmethod
-    def allocate(cls, n_nodes: int) -> "Lineup":
+    def allocate(cls, n_nodes: int) -> Lineup:
         """Make room for so many nodes."""
         return cls(*np.zeros((5, n_nodes), np.int64))
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from evograph.foundation import bits
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.compiled import inline, kernel
-from evograph.foundation.masks import empty_masks
 from evograph.graphs.space import Space
+from evograph.numerics import bits
+from evograph.numerics.jit.compiled import inline, kernel
+from evograph.numerics.masks import empty_masks
 from evograph.scores.dag.local import local_terms
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Prices

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.compiled import kernel
-from evograph.foundation.masks import unpack
+from evograph.numerics.jit.compiled import kernel
+from evograph.numerics.masks import unpack
 from evograph.scores.score import Score
 from evograph.scores.undirected.covariance import select_covariance
 from evograph.scores.undirected.families import UndirectedScore

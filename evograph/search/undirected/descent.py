@@ -1,21 +1,17 @@
 """One descent over undirected graphs, judged by exact fits or by forecasts alone."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.masks import flipped
 from evograph.graphs.chordal import Regions, components, is_decomposable, masks_of, rows_of
+from evograph.numerics.masks import flipped
 from evograph.search.budget import Budget
 from evograph.search.undirected.effort import EASY, UTMOST
 from evograph.search.undirected.forecasts import FEW_VARIABLES
-
-if TYPE_CHECKING:
-    from evograph.search.undirected.flips import FlipSearch
+lazy from evograph.search.undirected.flips import FlipSearch
 
 __all__ = ["LEAST_GAIN", "Descent"]
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.masks import count_arcs, edges_of, flipped, pack, unpack
 from evograph.graphs.chordal import Regions, Rows, flip_keeps_decomposable, rows_of
 from evograph.graphs.space import Space
+from evograph.numerics.masks import count_arcs, edges_of, flipped, pack, unpack
 from evograph.scores.score import Score
 from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.families import UndirectedScore

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
-from evograph.foundation.masks import edges_of, unpack
 from evograph.graphs.chordal import Rows, members, rows_of
+from evograph.numerics.masks import edges_of, unpack
 from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.cliques import log_determinant
 from evograph.scores.undirected.covariance import Selection, select_covariance

@@ -4,9 +4,10 @@ That variance turns a misfit into a score statistic, and a parameter into a Wald
 """
 
 import numpy as np
+lazy from scipy.linalg import blas, lapack
 
 from evograph.foundation.arrays import Bools, Floats, Ints
-from evograph.foundation.compiled import kernel
+from evograph.numerics.jit.compiled import kernel
 from evograph.scores.undirected.covariance import regress_last
 
 __all__ = ["unexplained_variances"]
@@ -36,8 +37,6 @@ def unexplained_variances(
     tuple
         The residual variance for each of those edges, and for each of the other pairs.
     """
-    from scipy.linalg import blas, lapack
-
     size, n_asked, n_edges = len(joined), edges.shape[1], np.count_nonzero(joined) // 2
     count = size + n_edges
     is_large = count > _MOST_STATISTICS or count * others.shape[1] > 4 * _MOST_STATISTICS**2
@@ -49,15 +48,17 @@ def unexplained_variances(
     np.fill_diagonal(unasked, True)
     a, b = unasked.nonzero()
     model = np.hstack([np.array([a[a <= b], b[a <= b]]), edges])
-    factor, failed = lapack.dpotrf(_covariances(covariance, model, model).T, True, overwrite_a=True)
+    factor, failed = lapack.dpotrf(_covariances(covariance, model, model).T, lower=1, overwrite_a=1)
     if failed:
         return np.zeros(n_asked), np.zeros(others.shape[1])
-    inverse, _ = lapack.dtrtri(factor, True, overwrite_c=True)
+    inverse, _ = lapack.dtrtri(factor, lower=1, overwrite_c=True)
     c, d = others
     absent = covariance[c, c] * covariance[d, d] + covariance[c, d] ** 2
     if len(absent):
         explained = _covariances(covariance, model, others).T
-        explained = blas.dtrmm(1.0, inverse, explained, 1, True, True, overwrite_b=True)
+        explained = blas.dtrmm(
+            1.0, inverse, explained, side=1, lower=1, trans_a=1, overwrite_b=True
+        )
         absent -= np.einsum("ij,ij->i", explained, explained)
     own = inverse[count - n_asked :, count - n_asked :]
     return 1 / np.einsum("ij,ij->j", own, own), absent

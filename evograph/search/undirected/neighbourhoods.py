@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Masks
-from evograph.foundation.compiled import kernel
-from evograph.foundation.masks import count_arcs, pack
 from evograph.graphs.space import Space
+from evograph.numerics.jit.compiled import kernel
+from evograph.numerics.masks import count_arcs, pack
 from evograph.scores.score import Score
 from evograph.search.undirected.repair import nearest_in_space
 from evograph.search.undirected.stand_in import stand_in

@@ -4,7 +4,6 @@ import numpy as np
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
-from evograph.foundation.masks import edges_of
 from evograph.graphs.chordal import (
     flip_keeps_decomposable,
     is_decomposable,
@@ -13,6 +12,7 @@ from evograph.graphs.chordal import (
     triangulated,
 )
 from evograph.graphs.space import Space
+from evograph.numerics.masks import edges_of
 
 __all__ = ["nearest_in_space"]
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_t
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_discrete
+from evograph.models.simulation.dags import simulate_discrete
 from evograph.scores.dag.bayesian import BDeu, BGe
 from tests.dag_cases import graph_score, make_score, one_by_one, scanned, small_families
 

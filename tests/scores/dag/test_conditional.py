@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_conditional_gaussian, simulate_mixed
+from evograph.models.simulation.dags import simulate_conditional_gaussian, simulate_mixed
 from tests.dag_cases import make_score, small_families, terms, with_counts
 
 FAMILY = "conditional-gaussian"

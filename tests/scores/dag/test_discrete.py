@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import gammaln
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_discrete
+from evograph.models.simulation.dags import simulate_discrete
 from evograph.scores.dag.bayesian import BDeu
 from tests.dag_cases import make_score, one_by_one, scanned, terms, with_counts
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_mixed
+from evograph.models.simulation.dags import simulate_mixed
 from evograph.scores.dag.bayesian import BDeu, BGe
 from evograph.scores.dag.families import FAMILIES, Family
 from evograph.scores.dag.linked import LinkedScore

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import evograph as eg
-from evograph.foundation.compiled import lean_kernel
-from evograph.foundation.masks import pack
+from evograph.numerics.jit.compiled import lean_kernel
+from evograph.numerics.masks import pack
 from evograph.scores.dag.local import Changes, scan_changes
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import evograph as eg
-from evograph.foundation.masks import empty_masks
+from evograph.numerics.masks import empty_masks
 from evograph.search.dag.descent import OrderSearch
 
 

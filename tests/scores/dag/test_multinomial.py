@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import log_softmax
 
-from evograph.foundation.compiled import lean_kernel
+from evograph.numerics.jit.compiled import lean_kernel
 from evograph.scores.dag.multinomial import Design, deviance_at, sum_information, sum_scores
 
 

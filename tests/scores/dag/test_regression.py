@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 import evograph as eg
-from evograph.data.simulate_families import simulate_additive, simulate_mixed
-from evograph.scores.dag.records import Records
+from evograph.models.simulation.dags import simulate_additive, simulate_mixed
+from evograph.numerics.records import Records
 from tests.dag_cases import make_score, one_by_one, scanned, small_families, terms, with_counts
 
 FRAME = simulate_mixed(eg.random_dag(6, 3, seed=1), 600, discrete=["x1", "x2", "x3"], seed=1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.masks import toggled
+from evograph.numerics.masks import toggled
 from evograph.scores.dag.toggles import ToggleCosts
 from tests.result_cases import linear, survey
 

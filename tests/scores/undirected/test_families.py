@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.masks import pack
 from evograph.graphs.space import Space
+from evograph.models.undirected import fit_undirected
+from evograph.numerics.masks import pack
 from evograph.scores.undirected import cache
 from evograph.scores.undirected.families import undirected_score
-from evograph.scores.undirected.model import fit_undirected
 from tests.undirected_cases import FAMILIES, tangled_table
 
 

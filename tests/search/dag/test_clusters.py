@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.compiled import lean_kernel
-from evograph.foundation.masks import empty_masks
+from evograph.numerics.jit.compiled import lean_kernel
+from evograph.numerics.masks import empty_masks
 from evograph.search.dag.clusters import reorder_cluster
 from evograph.search.dag.descent import OrderSearch, _conclude
 from evograph.search.dag.memo import start_turn

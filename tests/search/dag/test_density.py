@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.masks import count_arcs
+from evograph.numerics.masks import count_arcs
 
 FRAME = eg.simulate_linear(eg.random_dag(30, 4), 300)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import evograph as eg
-from evograph.foundation.masks import empty_masks, unpack
 from evograph.genomes.ordering_operators import improve_by_reinsertion
+from evograph.numerics.masks import empty_masks, unpack
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 
 import evograph as eg
-from evograph.foundation.masks import flipped
 from evograph.graphs.chordal import masks_of
+from evograph.numerics.masks import flipped
 from evograph.search.undirected.bounds import greatest_gains
 from tests.undirected_cases import random_rows, tangled_table
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 
 import evograph as eg
-from evograph.data.simulate_undirected import random_graph, simulate_undirected
-from evograph.foundation.masks import flipped
+from evograph.models.simulation.undirected import random_graph, simulate_undirected
+from evograph.numerics.masks import flipped
 from evograph.scores.undirected import cache, loglinear
 from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY

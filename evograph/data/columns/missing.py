@@ -1,0 +1,87 @@
+"""Missing cells, and what is left of a table without them."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from evograph.data.columns.levels import Factor
+from evograph.data.columns.types import Columns, is_constant
+from evograph.foundation.arrays import Floats
+from evograph.foundation.errors import EvographError
+
+__all__ = ["MISSING_RULES", "close_gaps"]
+
+MISSING_RULES = ("few", "drop", "level")
+
+_MOST_LOST = 0.1
+_MISSING_LEVEL = "(missing)"
+
+
+def close_gaps(
+    columns: Columns, weights: Floats | None, rule: str, notes: list[str]
+) -> Floats | None:
+    """Drop incomplete rows, unused levels and constant columns in place; give the weights left."""
+    if columns.complete:
+        return weights
+    if rule == "level":
+        _make_gaps_levels(columns, notes)
+    # A column that will not be modelled must not cost any rows.
+    _set_constants_aside(columns)
+    gaps = {name: f.codes < 0 for name, f in columns.factors.items() if f.codes.min() < 0}
+    for row in np.flatnonzero(np.isnan(columns.values.max(axis=1))):
+        gaps[columns.measured[row]] = np.isnan(columns.values[row])
+    if not gaps:
+        return weights
+    kept = ~np.logical_or.reduce(list(gaps.values()))
+    sizes = np.ones(len(kept)) if weights is None else weights
+    n, lost = int(sizes.sum()), int(sizes[~kept].sum())
+    by_column = _list_counts({name: int(sizes[rows].sum()) for name, rows in gaps.items()})
+    loss = f"{lost:,} of {n:,} {'rows' if weights is None else 'observations'} ({lost / n:.1%})"
+    if lost == n or (rule != "drop" and lost > _MOST_LOST * n):
+        ways = ["leave out the worst columns with columns=[...]", "fill the cells in first"]
+        if rule != "level" and gaps.keys() & columns.factors.keys():
+            ways.insert(0, "pass missing='level' to make a gap in a discrete column a level")
+            ways.append("pass missing_values=[] if a cell such as NA is a real level")
+        if lost < n:
+            ways.insert(0, "pass missing='drop' to use the complete rows all the same")
+        raise EvographError(
+            f"{loss} have missing cells, and at most {_MOST_LOST:.0%} are dropped unasked. "
+            f"Missing by column: {by_column}. You can {'; or '.join(ways)}."
+        )
+    notes.append(f"Dropped {loss} with missing cells: {by_column}.")
+    columns.values = columns.values.compress(kept, axis=1)
+    columns.factors = {name: Factor(f.codes[kept], f.levels) for name, f in columns.factors.items()}
+    _set_constants_aside(columns)
+    return None if weights is None else weights[kept]
+
+
+def _make_gaps_levels(columns: Columns, notes: list[str]) -> None:
+    filled = {}
+    for name, (codes, levels) in columns.factors.items():
+        if levels and (gaps := codes < 0).any():
+            labels = [*levels, _MISSING_LEVEL]
+            factor = Factor(np.where(gaps, len(levels), codes.astype(np.int32)), labels)
+            columns.factors[name], filled[name] = factor.relabelled(labels), int(gaps.sum())
+    if filled:
+        notes.append(f"Missing cells became the level {_MISSING_LEVEL!r}: {_list_counts(filled)}.")
+
+
+def _set_constants_aside(columns: Columns) -> None:
+    for name, factor in list(columns.factors.items()):
+        used = factor.totals(None) > 0
+        if used.sum() < 2:
+            columns.set_aside[name] = "constant" if used.any() else "empty"
+            del columns.factors[name]
+        elif not used.all():
+            labels = [level if used[code] else None for code, level in enumerate(factor.levels)]
+            columns.factors[name] = factor.relabelled(labels)
+    if (constant := is_constant(columns.values)).any():
+        columns.set_aside |= {columns.measured[row]: "constant" for row in np.flatnonzero(constant)}
+        columns.measured = [columns.measured[row] for row in np.flatnonzero(~constant)]
+        columns.values = columns.values[~constant]
+
+
+def _list_counts(counts: dict[Hashable, int], most: int = 12) -> str:
+    worst = sorted(counts, key=lambda name: (-counts[name], str(name)))
+    rest = f" and {len(worst) - most} more columns" if len(worst) > most else ""
+    return ", ".join(f"{counts[name]:,} in {name!r}" for name in worst[:most]) + rest

@@ -1,0 +1,134 @@
+"""Tables in text files, with commas, semicolons, tabs, bars or spaces between the cells."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from functools import cache
+from itertools import islice, zip_longest
+from typing import Any
+
+from evograph.data.covariance import Covariance, parse_covariance
+from evograph.data.limits import check_size
+from evograph.data.numerals import MISSING_NUMBERS, is_number, table_mark
+from evograph.data.reading.layout import HEAD_ROWS, Layout, find_layout, to_table, usual_width
+from evograph.data.reading.parsing import parse_cells
+from evograph.data.table import Table
+from evograph.foundation.errors import EvographError
+from evograph.foundation.reading import to_utf8
+
+__all__ = ["read_delimited"]
+
+_SEPARATORS = "\t;|, "
+_HEAD_BYTES = 2**17
+_GROUPED_BY_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+def read_delimited(
+    content: bytes,
+    wanted: Collection[str] | None,
+    decimal: str | None,
+    header: bool | None,
+    markers: Collection[str] | None,
+) -> Table | Covariance:
+    """Parse a file's content. With ``wanted``, a table past the limits gives those columns only."""
+    content = to_utf8(content)
+    if (covariance := parse_covariance(content)) is not None:
+        return covariance
+    head = _head(content)
+    if "\0" in head:
+        raise EvographError("The file is not a table as text, Excel or Parquet.")
+    separator, rows = _split(head)
+    layout = find_layout(rows, header)
+    places = [j for j, name in enumerate(layout.names) if wanted is None or name in wanted]
+    lines = content.count(b"\n") if len(content) > 2**28 else 0
+    check_size(lines, sum(bool(layout.names[j]) for j in places))
+    if len(layout.names) <= 1000 or not places:
+        places = list(range(len(layout.names)))  # the others may show that it is a frequency table
+    body = (row for row in rows[layout.start :] if any(row))
+    samples = list(zip_longest(*body, fillvalue=""))[: len(layout.names)]
+    if not samples:
+        raise EvographError("The table is empty: it has names but no rows.")
+    # A mark needs proof only if there is doubt, and wide files take long to look through.
+    if decimal is None and (separator == ";" or any("," in "".join(cells) for cells in samples)):
+        decimal = table_mark(samples)
+        if decimal is None and separator == ";":
+            _check_points(layout, samples)
+    numeric = {j: kind for j, kind in enumerate(map(_number_type, samples)) if kind}
+    content = _without_padding(content, separator, head)
+    cells = parse_cells(content, separator, layout, places, numeric, decimal, markers)
+    return to_table(cells, layout, decimal)
+
+
+def _head(content: bytes) -> str:
+    """Give whole lines from the top: at least twenty, or all."""
+    end = 0
+    for _ in range(20):
+        end = content.find(b"\n", end) + 1 or len(content)
+    return content[: content.find(b"\n", max(end, _HEAD_BYTES)) + 1 or len(content)].decode()
+
+
+def _split(head: str) -> tuple[str, list[list[str]]]:
+    """Choose the separator that cuts the most rows to one width, and give the first rows."""
+
+    @cache
+    def rows_by(separator: str) -> list[list[str]]:
+        lines: Any = io.StringIO(head, newline=None)
+        if separator == " ":
+            lines = (" ".join(line.split()) for line in lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        try:
+            return [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
+        except csv.Error:  # a whole line of a wide table as one cell
+            return []
+
+    best, best_share = "\x1f", 0.0  # a single column has no separator
+    for separator in filter(head.__contains__, _SEPARATORS):
+        rows = [row for row in rows_by(separator) if any(row)]
+        width, share = usual_width(rows)
+        # The cells of a single column may hold spaces or decimal commas; its name seldom does.
+        single = width == 2 and len(rows[0]) == 1 and all(map(is_number, rows[1][-1:]))
+        if separator == " " and best_share < 0.5:
+            single = share < 0.6 or (width == 2 and len(rows[0]) == 1 and not single)
+        elif separator == " ":
+            break
+        if width > 1 and not (single and separator in ", ") and share > best_share + 0.2:
+            best, best_share = separator, share
+    return best, rows_by(best)
+
+
+def _check_points(layout: Layout, samples: list[tuple[str, ...]]) -> None:
+    """Refuse 987 beside 1.234 in a file of semicolons, where points often mark thousands."""
+    for name, cells in zip(layout.names, samples, strict=False):
+        grouped = next(filter(_GROUPED_BY_POINT.fullmatch, cells), None)
+        if grouped and any(map(str.isdecimal, cells)):
+            raise EvographError(
+                f"Column {name!r} has {grouped!r}, where the point may mark decimals or thousands. "
+                "Give the decimal mark: decimal='.' or ','."
+            )
+
+
+def _number_type(cells: tuple[str, ...]) -> str | None:
+    """Guess a column's type from its first cells. None leaves them as text, to be read by level."""
+    distinct = dict.fromkeys(cells)
+    given = [cell for cell in distinct if cell not in MISSING_NUMBERS]
+    if len(given) > min(10, len(cells) // 2):
+        return "float64" if all(map(is_number, given[:5])) else None
+    digits = len(given) > 1 and all(len(cell) == 1 and cell.isdecimal() for cell in given)
+    return "int16" if digits and "None" not in distinct else None
+
+
+def _without_padding(content: bytes, separator: str, head: str) -> bytes:
+    """Remove the spaces that the parser would take for empty cells, or that hide a quote."""
+    if separator == " ":
+        content = content.replace(b"\t", b" ")
+        while b"  " in content:
+            content = content.replace(b"  ", b" ")
+        for end in (b"\n", b"\r"):
+            content = content.replace(b" " + end, end).replace(end + b" ", end)
+        return content.strip(b" ")
+    if re.search(f'(^|[{separator}]) +"', head, re.MULTILINE):
+        return re.sub(
+            rb'(?m)("[^"]*")|(?:^|(?<=[%b])) +(?=")' % separator.encode(), rb"\1", content
+        )
+    return content

@@ -1,0 +1,1 @@
+"""Bit sets, linear algebra and random streams, for kernels."""

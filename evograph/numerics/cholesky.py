@@ -1,0 +1,80 @@
+"""Normal equations that are solved a few rows at a time, so that they can be extended."""
+
+import math
+
+from evograph.foundation.arrays import Floats
+from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.jit.compiled import subroutine
+
+__all__ = [
+    "ALIASED",
+    "factorise",
+    "substitute_back",
+    "substitute_forward",
+    "wald_test",
+]
+
+ALIASED = 1e-11
+"""A share of a sum of squares below which what a regression leaves of it is rounding error."""
+
+
+@subroutine
+def factorise(matrix: Floats, start: int, stop: int, damping: float) -> None:
+    """Turn some rows of a lower triangle into rows of its Cholesky factor.
+
+    The earlier rows must be done. The diagonal is stored inverted, and as 0 for an unknown that
+    the earlier ones determine, unless ``damping`` adds that share to the matrix's diagonal.
+    """
+    for column in range(stop):
+        pivots = matrix[column]
+        if column >= start:
+            left = pivots[column] * (1 + damping) - dot(pivots, pivots, column)
+            least = pivots[column] * (damping / 2 if damping else ALIASED)
+            pivots[column] = 1 / math.sqrt(left) if left > least > 0 else 0.0
+        for row in range(max(start, column + 1), stop):
+            entries = matrix[row]
+            entries[column] = (entries[column] - dot(entries, pivots, column)) * pivots[column]
+
+
+@subroutine
+def substitute_forward(factor: Floats, vector: Floats, start: int, stop: int) -> float:
+    """Solve in place for some more unknowns, and give the sum of squares that they explain."""
+    explained = 0.0
+    for row in range(start, stop):
+        vector[row] = (vector[row] - dot(factor[row], vector, row)) * factor[row, row]
+        explained += vector[row] * vector[row]
+    return explained
+
+
+@subroutine
+def substitute_back(factor: Floats, vector: Floats, size: int) -> None:
+    """Finish in place what `substitute_forward` began."""
+    for row in range(size - 1, -1, -1):
+        vector[row] *= factor[row, row]
+        add_scaled(vector, factor[row], -vector[row], row)
+
+
+@subroutine
+def wald_test(
+    factor: Floats, solution: Floats, start: int, stop: int, size: int, spare: Floats
+) -> float:
+    """Give what some of ``size`` unknowns explain beyond the rest, or 0 if a later one is aliased.
+
+    ``spare`` is room for two matrices like the factor.
+    """
+    inverse, covariance, length, width = spare[0], spare[1], size - start, stop - start
+    for place in range(length):  # each row of ``inverse`` becomes a column of the factor's inverse
+        entries = factor[start + place][start:]
+        if entries[place] == 0:
+            return 0.0
+        for row in range(width):
+            inverse[row, place] = ((row == place) - dot(entries, inverse[row], place)) * entries[
+                place
+            ]
+    for row in range(width):
+        for earlier in range(row + 1):
+            covariance[row, earlier] = dot(inverse[row], inverse[earlier], length)
+    factorise(covariance, 0, width, 0.0)
+    for row in range(width):
+        inverse[0, row] = solution[start + row]
+    return substitute_forward(covariance, inverse[0], 0, width)
