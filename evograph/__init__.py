@@ -8,6 +8,7 @@ lazy from evograph.algorithms.islands import Islands
 lazy from evograph.algorithms.memetic import Memetic
 lazy from evograph.algorithms.semga import Semga
 lazy from evograph.data.dataset import Dataset
+lazy from evograph.families.gaussian.bge import BDeu, BGe
 lazy from evograph.foundation.errors import EvographError
 lazy from evograph.genomes.choice import OneOf, select_tournament
 lazy from evograph.genomes.edge_states import EdgeStates
@@ -43,7 +44,6 @@ lazy from evograph.numerics.randomness import seeded
 lazy from evograph.results.frontier import Frontier
 lazy from evograph.results.result import Result
 lazy from evograph.runs.run import Run
-lazy from evograph.scores.dag.bayesian import BDeu, BGe
 lazy from evograph.search.budget import Budget, Stop
 lazy from evograph.studies.running import ablate, run_study
 lazy from evograph.studies.stability import edge_stability

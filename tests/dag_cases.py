@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 
 import evograph as eg
+from evograph.families.registry import dag_score
 from evograph.numerics.jit.compiled import lean_kernel
 from evograph.numerics.masks import masks_from_arcs
-from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.local import Changes, scan_changes
 from evograph.scores.dag.score import terms_of
 
@@ -30,7 +30,7 @@ def terms(score, node, parents):
 
 def local(score, node, parents):
     fit, n_params = terms(score, node, parents)
-    return fit + score.prices.parameter * n_params + score.prices.edge * len(parents)
+    return fit + score.penalties.parameter * n_params + score.penalties.edge * len(parents)
 
 
 def small_families(names, most=2):
@@ -41,8 +41,8 @@ def small_families(names, most=2):
 
 
 @lean_kernel
-def _scan(model, prices, node, size, candidates, changes):
-    return scan_changes(model, prices, node, size, candidates, changes)
+def _scan(model, penalties, node, size, candidates, changes):
+    return scan_changes(model, penalties, node, size, candidates, changes)
 
 
 def scanned(score, node, parents):
@@ -54,7 +54,7 @@ def scanned(score, node, parents):
     changes.parents[: len(numbers)] = numbers
     candidates = masks_from_arcs(len(names), others)[0]
     value, found = _scan(
-        score.model, score.prices, names.index(node), len(numbers), candidates, changes
+        score.model, score.penalties, names.index(node), len(numbers), candidates, changes
     )
     gains = {names[changes.additions[i]]: changes.gains[i] for i in range(found)}
     return value, gains, {names[parent]: changes.losses[i] for i, parent in enumerate(numbers)}

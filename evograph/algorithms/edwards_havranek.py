@@ -14,7 +14,7 @@ from evograph.graphs.formulas import to_formula
 from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
 from evograph.scores.undirected.deviance import DevianceTest
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["EdwardsHavranek"]
 

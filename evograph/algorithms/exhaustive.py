@@ -12,7 +12,7 @@ from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import is_decomposable, rows_of
 from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.undirected.flips import FlipSearch
 from evograph.search.undirected.repair import nearest_in_space
 

@@ -9,18 +9,18 @@ from typing import Any
 from deap import base
 
 from evograph.data.dataset import DataLike, Dataset, as_dataset
+from evograph.families.registry import dag_score
 from evograph.foundation.errors import EvographError, check_choice
 from evograph.foundation.options import check_options
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.space import Space
-from evograph.scores.dag.families import dag_score
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag import density
 lazy from evograph.graphs.knowledge import Knowledge
-lazy from evograph.scores.undirected.families import undirected_score
+lazy from evograph.scores.undirected.score import undirected_score
 lazy from evograph.search.undirected.neighbourhoods import calibrated
 
 __all__ = [

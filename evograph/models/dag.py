@@ -12,16 +12,16 @@ import pandas as pd
 lazy from scipy.special import chdtrc
 
 from evograph.data.dataset import Dataset
+from evograph.families.registry import likelihood_score
 from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag, to_pattern
 from evograph.graphs.space import Space
 from evograph.models.summary import fit_lines
 from evograph.scores.dag.estimates import Estimate
-from evograph.scores.dag.families import likelihood_score
 from evograph.scores.dag.score import terms_of
 from evograph.scores.undirected.deviance import DevianceTest
-from evograph.scores.undirected.families import undirected_score
+from evograph.scores.undirected.score import undirected_score
 
 __all__ = ["DagModel", "fit_dag"]
 

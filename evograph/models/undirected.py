@@ -15,11 +15,11 @@ from evograph.graphs.formulas import from_formula, to_formula
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
 from evograph.models.summary import fit_lines
-from evograph.scores.undirected.cliques import count_cells
 from evograph.scores.undirected.density import canonical_parameters, joint_factor
 from evograph.scores.undirected.deviance import DevianceTest
-from evograph.scores.undirected.families import UndirectedScore, chosen_family
+from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.parts import MOST_NUMBERS, Factor
+from evograph.scores.undirected.score import UndirectedScore, chosen_family
 
 __all__ = ["UndirectedModel", "fit_undirected"]
 

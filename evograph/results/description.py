@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from evograph.families.regression.ties import tied_arrows
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph
 from evograph.results.search_record import Search
-from evograph.scores.dag.ties import tied_arrows
 lazy import evograph
 lazy from evograph.results.result import Result
 

@@ -10,13 +10,13 @@ from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import check_number
 from evograph.graphs.space import Space
 
-__all__ = ["CRITERIA", "Evaluation", "Prices", "Score"]
+__all__ = ["CRITERIA", "Evaluation", "Penalties", "Score"]
 
 CRITERIA = ("ebic", "bic", "aic")
 """The scores of the form -2 log-likelihood + penalty × complexity."""
 
 
-class Prices(NamedTuple):
+class Penalties(NamedTuple):
     """What each free parameter and each edge add to a score."""
 
     parameter: float
@@ -66,9 +66,9 @@ class Score(ABC):
         return self.name in CRITERIA
 
     @property
-    def prices(self) -> Prices:
+    def penalties(self) -> Penalties:
         """The costs of a parameter and of an edge, with the penalty applied."""
-        return Prices(self.penalty * self.parameter_cost, self.penalty * self.edge_cost)
+        return Penalties(self.penalty * self.parameter_cost, self.penalty * self.edge_cost)
 
     @property
     def tolerance(self) -> float:
@@ -92,7 +92,7 @@ class Score(ABC):
         return evaluation
 
     def repriced(self, *, penalty: float | None = None, edge_cost: float | None = None) -> Self:
-        """Give the same score at other prices, sharing the fits made so far."""
+        """Give the same score at other penalties, sharing the fits made so far."""
         other = copy.copy(self)
         other.penalty = self.penalty if penalty is None else float(penalty)
         other.edge_cost = self.edge_cost if edge_cost is None else float(edge_cost)

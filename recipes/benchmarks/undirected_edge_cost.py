@@ -1,4 +1,4 @@
-"""Wrong edges of the undirected search under three prices of an edge, for each family."""
+"""Wrong edges of the undirected search under three penalties of an edge, for each family."""
 
 import math
 

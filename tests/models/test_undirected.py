@@ -11,7 +11,8 @@ from scipy import special, stats
 
 import evograph as eg
 from evograph.models.undirected import fit_undirected
-from evograph.scores.undirected import newton, support
+from evograph.scores.undirected.ascent import newton
+from evograph.scores.undirected.fits import support
 from tests.reference import reference_cases
 from tests.undirected_cases import (
     FAMILIES,

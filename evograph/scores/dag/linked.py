@@ -20,7 +20,7 @@ from evograph.foundation.arrays import Ints
 from evograph.numerics.jit.compiled import lean_kernel
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
 from evograph.scores.dag.score import DagScore
-from evograph.scores.score import Prices
+from evograph.scores.score import Penalties
 
 __all__ = ["LinkedModel", "LinkedScore"]
 
@@ -73,7 +73,7 @@ _terms_address, _call_terms = _bridge(
 _scan_address, _call_scan = _bridge(
     scan_changes,
     types.Tuple((types.float64, types.int64)),
-    *(typeof(Prices(0.0, 0.0)), types.int64, types.int64, _NODES, typeof(Changes.allocate(0))),
+    *(typeof(Penalties(0.0, 0.0)), types.int64, types.int64, _NODES, typeof(Changes.allocate(0))),
 )
 
 
@@ -115,10 +115,10 @@ class LinkedModel(NamedTuple):
         return terms
 
     def scan_changes(
-        self, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
+        self, penalties: Penalties, node: int, size: int, candidates: Ints, changes: Changes
     ) -> tuple[float, int]:
         """Rate every one-parent change."""
-        arguments = prices, node, size, candidates, changes
+        arguments = penalties, node, size, candidates, changes
         answer: tuple[float, int] = _call_scan(self.scan, self.image.ctypes.data, arguments)
         return answer
 

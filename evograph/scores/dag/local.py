@@ -13,7 +13,7 @@ from evograph.foundation.arrays import Floats, Ints, Masks
 from evograph.numerics import bits
 from evograph.numerics.jit.compiled import dispatched, inline, lean_kernel, subroutine
 from evograph.numerics.randomness import scramble
-from evograph.scores.score import Prices
+from evograph.scores.score import Penalties
 
 __all__ = [
     "Changes",
@@ -55,15 +55,15 @@ def local_terms(self: Any, node: int, parents: Ints) -> tuple[float, float]:
 
 
 @inline
-def local_score(model: Any, prices: Prices, node: int, parents: Ints) -> float:
+def local_score(model: Any, penalties: Penalties, node: int, parents: Ints) -> float:
     """Give a node's share of the score."""
     fit, n_params = local_terms(model, node, parents)
-    return fit + prices.parameter * n_params + prices.edge * len(parents)
+    return fit + penalties.parameter * n_params + penalties.edge * len(parents)
 
 
 @dispatched
 def scan_changes(
-    self: Any, prices: Prices, node: int, size: int, candidates: Ints, changes: Changes
+    self: Any, penalties: Penalties, node: int, size: int, candidates: Ints, changes: Changes
 ) -> tuple[float, int]:
     """Fill in `Changes` for the first ``size`` parents, given the mask of nodes that may be added.
 
@@ -71,13 +71,13 @@ def scan_changes(
     changes are not read.
     """
     parents, trial = changes.parents, changes.trial
-    score = local_score(self, prices, node, parents[:size])
+    score = local_score(self, penalties, node, parents[:size])
     if not score < np.inf:
         return np.inf, 0
     for dropped in range(size):
         for place in range(size - 1):
             trial[place] = parents[place + (place >= dropped)]
-        changes.losses[dropped] = local_score(self, prices, node, trial[: size - 1]) - score
+        changes.losses[dropped] = local_score(self, penalties, node, trial[: size - 1]) - score
     found = 0
     for index in range(bits.list_members(candidates, changes.additions)):
         added, place = changes.additions[index], size
@@ -87,7 +87,7 @@ def scan_changes(
             trial[place] = trial[place - 1]
             place -= 1
         trial[place] = added
-        gain = score - local_score(self, prices, node, trial[: size + 1])
+        gain = score - local_score(self, penalties, node, trial[: size + 1])
         if gain > 0:
             changes.additions[found], changes.gains[found] = added, gain
             found += 1

@@ -68,9 +68,11 @@ class DagScore(Score):
     def local_scores(self, masks: Masks) -> Floats:
         """Give each node's share of the DAG's score."""
         self.measure(masks)
-        terms, prices = self._scratch[1], self.prices
+        terms, penalties = self._scratch[1], self.penalties
         n_parents = row_sizes(masks)
-        scores: Floats = terms[:, 0] + prices.parameter * terms[:, 1] + prices.edge * n_parents
+        scores: Floats = (
+            terms[:, 0] + penalties.parameter * terms[:, 1] + penalties.edge * n_parents
+        )
         return scores
 
     def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:

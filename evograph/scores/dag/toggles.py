@@ -11,14 +11,20 @@ from evograph.numerics.jit.compiled import lean_kernel
 from evograph.numerics.masks import row_sizes
 from evograph.scores.dag.local import local_score
 from evograph.scores.dag.score import DagScore
-from evograph.scores.score import Prices
+from evograph.scores.score import Penalties
 
 __all__ = ["ToggleCosts"]
 
 
 @lean_kernel
 def _score_toggles(
-    model: Any, prices: Prices, node: int, parents: Ints, free: Ints, room: Ints, scores: Floats
+    model: Any,
+    penalties: Penalties,
+    node: int,
+    parents: Ints,
+    free: Ints,
+    room: Ints,
+    scores: Floats,
 ) -> None:
     """Score the node with each free parent toggled, and at its own place with none."""
     for other in range(len(scores)):
@@ -26,7 +32,7 @@ def _score_toggles(
         if bit or other == node:
             parents[other >> 6] ^= bit
             trial = room[: bits.list_members(parents, room)]
-            scores[other] = local_score(model, prices, node, trial)
+            scores[other] = local_score(model, penalties, node, trial)
             parents[other >> 6] ^= bit
 
 
@@ -48,8 +54,8 @@ class ToggleCosts:
 
     def _row(self, node: int, parents: Ints, free: Masks) -> Floats:
         if (key := (node, parents.tobytes())) not in self._rows:
-            model, prices = self._score.model, self._score.prices
+            model, penalties = self._score.model, self._score.penalties
             room, scores = np.empty(len(free), np.int64), np.full(len(free), np.inf)
-            _score_toggles(model, prices, node, parents.copy(), free[node], room, scores)
+            _score_toggles(model, penalties, node, parents.copy(), free[node], room, scores)
             self._rows[key] = scores - scores[node]
         return self._rows[key]

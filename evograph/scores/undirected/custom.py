@@ -7,7 +7,7 @@ from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
-from evograph.scores.dag.custom import CustomScore
+from evograph.scores.custom import CustomScore
 
 __all__ = ["own_score"]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats
 from evograph.graphs.chordal import Rows, complete_sets, members
-from evograph.scores.undirected.cliques import count_cells
+from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.parts import Factor, split
 
 __all__ = ["canonical_parameters", "joint_factor"]

@@ -2,9 +2,9 @@
 
 lazy from scipy.special import chdtrc
 
-from evograph.scores.undirected.cliques import count_cells, count_clique_parameters, fit_clique
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.fits.cliques import count_cells, count_clique_parameters, fit_clique
 from evograph.scores.undirected.parts import NoFitError
+from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["DevianceTest"]
 

@@ -19,7 +19,7 @@ from evograph.numerics.jit.clock import nanoseconds
 from evograph.numerics.jit.compiled import inline, subroutine
 from evograph.numerics.randomness import Stream, draw_uniform
 from evograph.scores.dag.local import Changes, member_key, parent_set_key, scan_changes
-from evograph.scores.score import Prices, Score
+from evograph.scores.score import Penalties, Score
 
 __all__ = [
     "NONE",
@@ -64,7 +64,7 @@ class Memo(NamedTuple):
     allowed: Masks
     required: Masks
     max_parents: int
-    prices: Prices
+    penalties: Penalties
     tolerance: float
     """Scores closer than this are tied."""
     changes: Changes
@@ -85,7 +85,7 @@ class Memo(NamedTuple):
             allowed=space.allowed,
             required=space.required,
             max_parents=space.max_parents,
-            prices=score.prices,
+            penalties=score.penalties,
             tolerance=score.tolerance,
             changes=Changes.allocate(size),
             candidates=np.empty(space.allowed.shape[1], np.int64),
@@ -179,7 +179,7 @@ def _build(model: Any, memo: Memo, node: int, size: int, key: np.int64) -> int:
         memo.candidates[word] = memo.allowed[node, word]
     for parent in changes.parents[:size]:
         bits.discard(memo.candidates, parent)
-    score, n_additions = scan_changes(model, memo.prices, node, size, memo.candidates, changes)
+    score, n_additions = scan_changes(model, memo.penalties, node, size, memo.candidates, changes)
     unfit = not score < np.inf
     place, weakest, least_loss = entry + _HEAD + width, NONE, np.inf
     for index in range(size):
@@ -282,7 +282,7 @@ def widen(model: Any, memo: Memo, entry: int, ranks: Ints, stream: Stream) -> in
     for place in range(start, stop):
         changes.parents[place - start] = words[place]
         bits.discard(memo.candidates, words[place])
-    cheap = Prices(_DISCOUNT * memo.prices.parameter, _DISCOUNT * memo.prices.edge)
+    cheap = Penalties(_DISCOUNT * memo.penalties.parameter, _DISCOUNT * memo.penalties.edge)
     score, found = scan_changes(model, cheap, node, stop - start, memo.candidates, changes)
     if not (score < np.inf and found and stop - start < memo.max_parents):
         return entry

@@ -11,7 +11,7 @@ from evograph.numerics.jit.compiled import inline, kernel
 from evograph.numerics.masks import empty_masks
 from evograph.scores.dag.local import local_terms
 from evograph.scores.dag.score import DagScore
-from evograph.scores.score import Prices
+from evograph.scores.score import Penalties
 from evograph.search.budget import Budget
 
 __all__ = ["best_dag"]
@@ -29,7 +29,7 @@ def _without(nodes: int, node: int) -> int:
 @kernel
 def _score_sets(
     model: Any,
-    prices: Prices,
+    penalties: Penalties,
     node: int,
     limits: tuple[int, int, int, float],
     best: Floats,
@@ -53,7 +53,7 @@ def _score_sets(
                 skip |= hopeless[candidates ^ 1 << bit]
         if not skip:
             fit, n_params = local_terms(model, node, parents[:size])
-            complexity = prices.parameter * n_params + prices.edge * size
+            complexity = penalties.parameter * n_params + penalties.edge * size
             skip = least_fit + complexity > score  # no superset can make up for its complexity
             if fit + complexity < score:
                 score = fit + complexity
@@ -99,7 +99,7 @@ def best_dag(score: DagScore, space: Space, budget: Budget) -> Masks | None:
             if not (quota := budget.allowance()):
                 return None
             done, scored = _score_sets(
-                score.model, score.prices, node, limits, best[node], hopeless, done, quota
+                score.model, score.penalties, node, limits, best[node], hopeless, done, quota
             )
             budget.spend(scored)
     totals, sinks = np.zeros(1 << size), np.zeros(1 << size, np.int8)

@@ -13,9 +13,9 @@ from evograph.foundation.arrays import Bools, Floats, Masks
 from evograph.numerics.jit.compiled import kernel
 from evograph.numerics.masks import unpack
 from evograph.scores.score import Score
-from evograph.scores.undirected.covariance import select_covariance
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.fits.covariance import select_covariance
 from evograph.scores.undirected.parts import TOLERANCE
+from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["greatest_gains"]
 
@@ -30,7 +30,7 @@ def greatest_gains(score: Score, masks: Masks) -> Floats | None:
     if (fitted := select_covariance(dataset.correlation, adjacent, TOLERANCE / dataset.n)) is None:
         return None
     falls = _log_variance_falls(dataset.correlation, fitted.covariance, adjacent)
-    price = np.where(adjacent, -1, 1) * sum(score.prices)
+    price = np.where(adjacent, -1, 1) * sum(score.penalties)
     return np.asarray(dataset.n * np.minimum(falls, falls.T) - price + _SLACK, np.float64)
 
 

@@ -116,7 +116,7 @@ class Descent:
         if needed == EASY:
             return True
         doublings = math.log2(needed) - math.log2(self.search.effort(self.masks))
-        toll = max(doublings, 0) * sum(self.search.score.prices)
+        toll = max(doublings, 0) * sum(self.search.score.penalties)
         return expected > toll and self.is_affordable(masks)
 
     def _flip_many(self, flips: list[_Flip]) -> bool:

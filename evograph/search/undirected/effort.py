@@ -1,8 +1,8 @@
 """How costly an undirected graph is to fit, judged before fitting it."""
 
 from evograph.graphs.chordal import Rows, components, junction_tree, members, neighbours_of, peel
-from evograph.scores.undirected.cliques import count_cells
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.fits.cliques import count_cells
+from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["EASY", "UTMOST", "effort", "is_always_easy"]
 

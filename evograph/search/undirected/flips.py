@@ -10,7 +10,7 @@ from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, edges_of, flipped, pack, unpack
 from evograph.scores.score import Score
 from evograph.scores.undirected.cache import Cache
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
 from evograph.search.undirected.descent import LEAST_GAIN, Descent
 from evograph.search.undirected.effort import EASY, UTMOST, effort, is_always_easy
@@ -19,7 +19,7 @@ from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["FlipSearch"]
 
-_HOPELESS = 8  # prices of an edge
+_HOPELESS = 8  # penalties of an edge
 
 
 class FlipSearch:
@@ -100,7 +100,7 @@ class FlipSearch:
         if not (self.sketches and descent.exact):
             descent.run(held={(a, b) for a, b in edges_of(descent.masks ^ settled).tolist()})
             # Where a change has cost this much, the descent would only find its way back.
-            hopeless = _HOPELESS * sum(self.score.prices) or math.inf
+            hopeless = _HOPELESS * sum(self.score.penalties) or math.inf
             if not self._is_wary and descent.gain(settled) > hopeless:
                 descent.take_better(descent.parts_of(settled), hopeless)
         descent.run()

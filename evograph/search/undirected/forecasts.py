@@ -15,9 +15,9 @@ from evograph.foundation.arrays import Bools, Floats, Masks
 from evograph.graphs.chordal import Rows, members, rows_of
 from evograph.numerics.masks import edges_of, unpack
 from evograph.scores.undirected.cache import Cache
-from evograph.scores.undirected.cliques import log_determinant
-from evograph.scores.undirected.covariance import Selection, select_covariance
-from evograph.scores.undirected.families import UndirectedScore
+from evograph.scores.undirected.fits.cliques import log_determinant
+from evograph.scores.undirected.fits.covariance import Selection, select_covariance
+from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.undirected.information import unexplained_variances
 from evograph.search.undirected.stand_in import stand_in
 
@@ -27,7 +27,7 @@ FEW_VARIABLES = 7
 """With no more than these, every flip counts as doubtful."""
 
 _ROUGH_TOLERANCE = 1e-4
-_STRONG = 6  # prices of an edge
+_STRONG = 6  # penalties of an edge
 _NO_FIT = -1e300
 
 
@@ -53,13 +53,13 @@ class Forecaster:
 
     def __init__(self, score: UndirectedScore, free: Bools) -> None:
         self.score, self.free, self.stand_in = score, np.triu(free), stand_in(score.dataset)
-        prices, widths = score.prices, self.stand_in.widths
+        penalties, widths = score.penalties, self.stand_in.widths
         levels = score.dataset.cardinalities.tolist()
         self.is_exact = not levels or (score.shared and levels == [widths[0] + 1])
         self._columns = [
             range(end - width, end) for end, width in zip(widths.cumsum(), widths, strict=True)
         ]
-        self.prices = prices.parameter * np.outer(widths, widths) + prices.edge
+        self.penalties = penalties.parameter * np.outer(widths, widths) + penalties.edge
         # The share of its price by which a flip's forecast may fall short, and it still be good.
         self.margin = 0.5 if score.dataset.n_discrete else min(0.1 + 30 / score.dataset.n, 0.5)
         self._forecasts: Cache[Forecast] = Cache()
@@ -72,7 +72,7 @@ class Forecaster:
         """List a graph's flips that should gain, and if ``thorough`` those that might."""
         key = masks.tobytes(), thorough
         if (known := self._forecasts.get(key)) is None:
-            gains, scales = self.gains(masks, thorough=thorough).round(6), self.prices + 1e-9
+            gains, scales = self.gains(masks, thorough=thorough).round(6), self.penalties + 1e-9
             if thorough and not self.is_exact:
                 scales *= 1 + self._count_interacting(unpack(masks))
             listed = self.free & (self._doubtful(masks, gains / scales) if thorough else gains > 0)
@@ -97,7 +97,7 @@ class Forecaster:
         Those of hopeless flips are rough, and unless ``thorough`` so are those of near misses.
         """
         adjacent = unpack(masks)
-        worth = self._statistics(masks, thorough or len(masks) <= FEW_VARIABLES) - self.prices
+        worth = self._statistics(masks, thorough or len(masks) <= FEW_VARIABLES) - self.penalties
         if not self.is_exact:
             rows, excesses = rows_of(masks), self._lone_excesses.copy()
             for a, b in np.argwhere(self._count_interacting(adjacent) * self.free).tolist():
@@ -115,7 +115,7 @@ class Forecaster:
         for a, b in edges_of(masks ^ other).tolist():
             involved = (1 << a | rows[a] & rows[b]) & discrete
             excess = self._excess(rows, a, b)[1] if involved and not self.is_exact else 0.0
-            worth = excess - self.prices.item(a, b)
+            worth = excess - self.penalties.item(a, b)
             total += -worth if rows[a] >> b & 1 else worth
             rows[a] ^= 1 << b
             rows[b] ^= 1 << a
@@ -198,7 +198,7 @@ class Forecaster:
             score, own = self.score, [i for node in members(clique) for i in self._columns[node]]
             fit, n_params = score.measure_part((), clique, complete=True)
             fit -= score.dataset.n * log_determinant(self.stand_in.correlation, own)
-            known = fit + score.prices.parameter * (n_params - len(own) ** 2 / 2)
+            known = fit + score.penalties.parameter * (n_params - len(own) ** 2 / 2)
             self._cliques.keep(clique, known, 0)
         return known
 
@@ -207,7 +207,7 @@ class Forecaster:
         observed, _, owners = self.stand_in
         adjacent, joined, fitted = unpack(masks), self._joined(masks), self._select(masks)
         if fitted is None:
-            return self.prices.copy()
+            return self.penalties.copy()
         n, (_, covariance, precision) = self.score.dataset.n, fitted
         # The variances of the saturated model make both statistics err towards a flip.
         scales = precision.diagonal() * precision.diagonal()[:, None] + precision**2
@@ -215,7 +215,7 @@ class Forecaster:
         # Only the flips that these leave a chance are worth a sharper statistic.
         rough = self.stand_in.by_variable(statistics)
         weak, hopeful = (_STRONG, 1 - self.margin) if thorough else (1, 1)
-        close = np.where(adjacent, rough < weak * self.prices, rough > hopeful * self.prices)
+        close = np.where(adjacent, rough < weak * self.penalties, rough > hopeful * self.penalties)
         close &= self.free
         if len(owners) > len(adjacent):
             close = close.take(owners, 0).take(owners, 1)

@@ -60,13 +60,13 @@ class Neighbourhoods:
     def __init__(self, score: Score, space: Space) -> None:
         self.space = space
         columns, n = stand_in(score.dataset), score.dataset.n
-        parameter, edge = score.prices if score.penalised else (math.log(n), 0.0)
+        parameter, edge = score.penalties if score.penalised else (math.log(n), 0.0)
         most = min(len(columns.owners) - 1, max(1, n // 6), 60)
         gains = _select_forwards(columns.correlation, most, (parameter + edge) / (2 * n))
         freedoms = np.ones(len(space))
         freedoms[: score.dataset.n_discrete] = score.dataset.cardinalities - 1
-        prices = parameter * np.outer(freedoms, freedoms) + edge + 1e-9
-        merits = n * columns.by_variable(gains) / prices
+        penalties = parameter * np.outer(freedoms, freedoms) + edge + 1e-9
+        merits = n * columns.by_variable(gains) / penalties
         self.pairs = np.nonzero(np.triu(merits + merits.T, 1))
         self.merits = np.sort([merits[self.pairs], merits.T[self.pairs]], axis=0)
 
@@ -98,7 +98,7 @@ def calibrated(score: Score, space: Space) -> Score:
     dataset, size, probe = score.dataset, len(space), score.repriced(penalty=1)
     found = Neighbourhoods(probe, Space.unconstrained(space.names, directed=False)).agreed()
     freedoms = [1] * (size - dataset.n_discrete) + sorted(len(own) - 1 for own in dataset.levels)
-    threshold = sum(probe.prices) * max(1 - 2.5 / dataset.n, 0)  # with Bartlett's correction
+    threshold = sum(probe.penalties) * max(1 - 2.5 / dataset.n, 0)  # with Bartlett's correction
     by_chance = math.comb(freedoms.count(1), 2) * math.erfc(math.sqrt(threshold / 2))
     n_edges = max(count_arcs(found) / 2 - by_chance, 0)
     odds = (math.comb(size, 2) - n_edges + 1) / (n_edges + 1)

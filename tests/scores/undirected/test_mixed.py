@@ -7,9 +7,9 @@ import pytest
 
 import evograph as eg
 from evograph.graphs.chordal import components, rows_of, triangulated
-from evograph.scores.undirected import support
-from evograph.scores.undirected.families import undirected_score
+from evograph.scores.undirected.fits import support
 from evograph.scores.undirected.parts import NoFitError
+from evograph.scores.undirected.score import undirected_score
 
 MIXED = ["homogeneous", "heterogeneous"]
 

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 import evograph as eg
 from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from evograph.numerics.masks import flipped
-from evograph.scores.undirected import cache, loglinear
+from evograph.scores.undirected import cache
+from evograph.scores.undirected.fits import loglinear
 from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY
 from evograph.search.undirected.flips import FlipSearch
@@ -88,7 +89,7 @@ def test_the_optimum_of_a_constrained_space_is_found(problem):
 def test_forecasts_of_close_calls_are_close(family, size):
     table = simulated(family, size, 1000)[1]
     result = eg.learn_undirected(table, score="bic", stop=eg.Stop(generations=0))
-    score, price = result.problem.score, result.problem.score.prices.parameter
+    score, price = result.problem.score, result.problem.score.penalties.parameter
     gains = result.problem.workspace(FlipSearch).forecaster.gains(result.masks)
     pairs = result.problem.space.open_pairs
     pairs = pairs[np.argsort(-gains[pairs[:, 0], pairs[:, 1]])[:300]].tolist()
@@ -238,7 +239,7 @@ def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
     graph, table = simulated("homogeneous", 12, 2000)
     best = eg.learn_undirected(table, start=[graph], stop=eg.Stop(generations=0))
     # Forecasts by which every edge should go.
-    monkeypatch.setattr(Forecaster, "_statistics", lambda self, *_: 0 * self.prices)
+    monkeypatch.setattr(Forecaster, "_statistics", lambda self, *_: 0 * self.penalties)
     monkeypatch.setattr(Forecaster, "gain", lambda *_: 1.0)
     result = eg.learn_undirected(table, start=[best.graph], stop=eg.Stop(generations=0))
     assert result.score <= best.score

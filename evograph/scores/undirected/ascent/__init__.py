@@ -1,0 +1,1 @@
+"""The quasi-Newton ascent of a conditional Gaussian likelihood."""

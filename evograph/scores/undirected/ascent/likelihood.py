@@ -1,0 +1,129 @@
+"""The likelihood of a conditional Gaussian model, and limited-memory BFGS steps up it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evograph.foundation.arrays import Floats, Ints
+from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.jit.compiled import kernel, subroutine
+from evograph.scores.undirected.ascent.cell_tree import CellTree, collect, distribute
+from evograph.scores.undirected.ascent.integration import Plan, add_means, integrate
+
+__all__ = ["Likelihood", "climb"]
+
+_MOST_STEPS = 200
+_BOLDEST = 4  # the longest step, in units of the largest parameter
+_CLOSE = 0.01  # a Hessian from no further below the top can tell when that is reached
+
+
+class Likelihood(NamedTuple):
+    """What it takes to find a model's likelihood and its gradient."""
+
+    tree: CellTree
+    plan: Plan
+    places: Ints
+    """Where each indicator but the constant lies in ``tables``."""
+    observed: Floats
+    tables: Floats
+    scratch: Floats
+
+
+@subroutine
+def _combine(result: Floats, one: Floats, weight: float, other: Floats) -> None:
+    for place in range(len(result)):
+        result[place] = one[place] + weight * other[place]
+
+
+@subroutine
+def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
+    """Give the likelihood, and write its gradient."""
+    tables, first = model.tables, len(model.places)
+    for place in range(len(tables)):
+        tables[place] = 0.0
+    if not integrate(model.plan, parameters[first:], tables):
+        return -np.inf
+    for s in range(first):
+        tables[model.places[s]] += parameters[s]
+    likelihood: float = dot(parameters, model.observed, len(parameters)) - collect(
+        model.tree, tables, model.scratch
+    )
+    distribute(model.tree, tables, model.scratch)
+    for s in range(len(gradient)):
+        gradient[s] = tables[model.places[s]] if s < first else 0.0
+    add_means(model.plan, parameters[first:], tables, gradient[first:])
+    _combine(gradient, model.observed, -1.0, gradient)
+    return likelihood
+
+
+@subroutine
+def _aim(factor: Floats, moves: Floats, turns: Floats, weights: Floats, step: Floats) -> None:
+    """Turn a gradient into a step, given earlier moves and how each turned the gradient."""
+    for k in range(len(moves) - 1, -1, -1):
+        weights[k] = dot(moves[k], step, len(step))
+        _combine(step, step, -weights[k], turns[k])
+    for i in range(len(step)):
+        step[i] = (step[i] - dot(step, factor[i], i)) / factor[i, i]
+    for i in range(len(step) - 1, -1, -1):
+        step[i] /= factor[i, i]
+        add_scaled(step, factor[i], -step[i], i)
+    for k in range(len(moves)):
+        _combine(step, step, weights[k] - dot(turns[k], step, len(step)), moves[k])
+
+
+@kernel
+def climb(
+    model: Likelihood,
+    factor: Floats,
+    parameters: Floats,
+    gradient: Floats,
+    likelihood: float,
+    patience: int,
+    tolerance: float,
+) -> tuple[float, float]:
+    """Take steps with one Hessian. Give the likelihood, and what is left to gain: NaN if stuck.
+
+    ``parameters`` and ``gradient`` are updated. A ``likelihood`` of NaN has it and the gradient
+    found first. Beyond ``patience`` steps, the climb goes on only while it converges fast.
+    """
+    if math.isnan(likelihood):
+        likelihood = _evaluate(model, parameters, gradient)
+    count, kept, at_first, before = len(parameters), 0, 0.0, np.inf
+    most = min(5 * patience, _MOST_STEPS)
+    moves, turns = np.zeros((most, count)), np.zeros((most, count))
+    step, trial, slopes = np.zeros(count), np.zeros(count), np.zeros(count)
+    weights = np.zeros(most)
+    for number in range(most):
+        _combine(step, gradient, 0.0, gradient)
+        _aim(factor, moves[:kept], turns, weights, step)
+        left, noise = dot(step, gradient, count) / 2, 1e-13
+        at_first = at_first if number else left
+        if not left >= tolerance:
+            return likelihood, left if at_first < _CLOSE else at_first
+        if number >= patience and (left > 0.3 * before or at_first >= _CLOSE):
+            break
+        largest = longest = 1.0
+        for s in range(count):
+            largest, longest = max(largest, abs(parameters[s])), max(longest, abs(step[s]))
+            noise += 1e-14 * abs(parameters[s])  # near the top, rounding hides what a step gains
+        length = 2 * min(1.0, _BOLDEST * largest / longest)
+        while True:
+            length /= 2
+            if length * longest < 1e-9:
+                return likelihood, np.nan
+            _combine(trial, parameters, length, step)
+            reached = _evaluate(model, trial, slopes)
+            if reached > likelihood - noise + 0.2 * length * left:
+                break
+        _combine(turns[kept], gradient, -1.0, slopes)
+        bend = length * dot(step, turns[kept], count)
+        if bend > 0:
+            for s in range(count):  # scaled so that the product of the two is 1
+                moves[kept, s] = length * step[s] / math.sqrt(bend)
+                turns[kept, s] /= math.sqrt(bend)
+            kept += 1
+        for s in range(count):
+            parameters[s], gradient[s] = trial[s], slopes[s]
+        likelihood, before = reached, left
+    return likelihood, before

@@ -1,0 +1,1 @@
+"""The maximum-likelihood fit of each type of part of a graph."""
