@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from numba.core.dispatcher import Dispatcher
 
 import evograph
@@ -23,26 +24,45 @@ def outer():
 """
 
 
-def test_compilation_is_announced_once_and_an_edited_callee_is_never_stale(tmp_path):
+@pytest.fixture
+def run(tmp_path):
+    """Run a kernel in a copy of the package. Gives its answer, and whether it was compiled."""
     package = tmp_path / "evograph"
     source = Path(evograph.__file__).parent / "numerics"
     shutil.copytree(source, package / "numerics", ignore=shutil.ignore_patterns("__pycache__"))
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
 
-    def run(answer):
+    def run(answer, prelude=""):
         (package / "callee.py").write_text(CALLEE.format(answer))
+        script = f"{prelude}\nfrom evograph.caller import outer; print(outer())"
         done = subprocess.run(
-            [sys.executable, "-B", "-c", "from evograph.caller import outer; print(outer())"],
+            [sys.executable, "-B", "-c", script],
             cwd=tmp_path,
-            env={**os.environ, "PYTHONPATH": str(tmp_path)},
+            env={**os.environ, "PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": ""},
             capture_output=True,
             text=True,
-            check=True,
         )
+        assert not done.returncode, done.stderr
         return int(done.stdout), "compiling" in done.stderr
 
+    return run
+
+
+def test_compilation_is_announced_once_and_an_edited_callee_is_never_stale(run, tmp_path):
     assert [run(1), run(1), run(2)] == [(1, True), (1, False), (2, True)]
+    assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]
+
+
+def test_a_numba_without_the_private_hooks_compiles_the_ordinary_way(run):
+    renamed = """
+import numba.core.codegen as codegen
+source = open(codegen.__file__).read().replace("_finalize_final_module", "_finish")
+exec(source, vars(codegen))
+from evograph.numerics.jit.compiled import LEAN
+assert "pipeline_class" not in LEAN
+"""
+    assert run(3, renamed) == (3, True)
 
 
 def test_no_kernel_returns_a_named_tuple():

@@ -3,9 +3,9 @@ import pytest
 from numba.core.codegen import JITCodeLibrary
 from numba.extending import register_jitable
 
-from evograph.numerics.jit.deferred import DeferringCompiler
+from evograph.numerics.jit.deferred import DEFERRED
 
-deferred = register_jitable(pipeline_class=DeferringCompiler)
+deferred = register_jitable(**DEFERRED)
 
 
 def test_only_the_kernel_is_optimised_and_python_is_still_reached(monkeypatch):

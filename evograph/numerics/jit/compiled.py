@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,7 +11,10 @@ from numba import njit
 from numba.core import event
 from numba.extending import overload, register_jitable
 
-from evograph.numerics.jit.deferred import DeferringCompiler
+try:
+    from evograph.numerics.jit.deferred import DEFERRED
+except ImportError, AttributeError:  # a Numba without those hooks compiles the ordinary way
+    DEFERRED = {}
 
 __all__ = ["LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
 
@@ -20,15 +24,17 @@ __all__ = ["LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": False}
 # Counting references to arrays costs more than the work of a small function.
 _UNCOUNTED = {**_ARITHMETIC, "_nrt": False}
-LEAN = {**_UNCOUNTED, "pipeline_class": DeferringCompiler}
+LEAN = _UNCOUNTED | DEFERRED
 """The options of a function that only kernels call."""
 
 
 def _digest_kernel_sources() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[2].rglob("*.py")))
-    marks = b"jit.compiled import", b"from llvmlite import"
-    kernels = b"".join(source for source in sources if any(mark in source for mark in marks))
-    return hashlib.sha256(kernels).hexdigest()[:12]
+    digest, marks = hashlib.sha256(), (b"jit.compiled import", b"from llvmlite import")
+    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
+        source = path.read_bytes()
+        if path.stem in ("regression", "custom", "score") or any(mark in source for mark in marks):
+            digest.update(source)
+    return digest.hexdigest()[:12]
 
 
 _DIGEST = _digest_kernel_sources()
@@ -79,12 +85,20 @@ def dispatched[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that the one-off compilation is happening."""
+    """Says once that the one-off compilation is happening, and clears out older sources' code."""
 
     announced = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.announced and compilation.data["dispatcher"].__module__.startswith("evograph"):
+        dispatcher = compilation.data["dispatcher"]
+        if not dispatcher.__module__.startswith("evograph."):
+            return
+        folder = dispatcher.stats.cache_path
+        for path in Path(folder).glob("*.nb[ic]") if folder else ():
+            if _DIGEST not in path.name:
+                with suppress(OSError):
+                    path.unlink()
+        if not self.announced:
             self.announced = True
             logging.getLogger("evograph").warning(
                 "evograph is compiling for this kind of problem. Later runs will skip this."

@@ -2,6 +2,8 @@
 
 By default Numba optimises each function together with everything it calls and makes machine code
 of it, only to do both again in every caller. That would nearly double the time of a first run.
+
+The hooks are private. If one is gone, importing this module fails, and `compiled` does without it.
 """
 
 from typing import Any
@@ -10,7 +12,9 @@ from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-__all__ = ["DeferringCompiler"]
+__all__ = ["DEFERRED"]
+
+_HOOKS = JITCodeLibrary._optimize_final_module, JITCodeLibrary._finalize_final_module
 
 
 class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -31,10 +35,12 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._final_module = code
 
 
-class DeferringCompiler(Compiler):  # type: ignore[misc]
-    """To pass as ``pipeline_class``."""
-
+class _DeferringCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         """Compile a function as far as LLVM's intermediate form."""
         self.state.library = _DeferredLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+
+DEFERRED: dict[str, Any] = {"pipeline_class": _DeferringCompiler}
+"""The options that have a function compiled so."""
