@@ -13,13 +13,13 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-import flopsearch
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 import evograph as eg
+from recipes.benchmarks.flop import run_flop
 from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import REFERENCE
 
@@ -66,11 +66,7 @@ RACES = [
 
 def flop(frame: pd.DataFrame, penalty: float, restarts: int) -> tuple[eg.Graph, float, float]:
     """Give FLOP's pattern, its BIC on our scale, and its CPU seconds."""
-    started = time.process_time()
-    matrix = flopsearch.flop(frame.to_numpy(), float(penalty), restarts=restarts)
-    seconds = time.process_time() - started
-    arcs, links = (frame.columns.to_numpy()[np.argwhere(matrix == code)] for code in (1, 2))
-    pattern = eg.Graph(frame.columns, arcs, links, kind="pattern")
+    pattern, seconds = run_flop(frame, penalty, restarts)
     problem = eg.dag_problem(frame, score="bic", penalty=penalty)
     return pattern, problem.score.evaluate(problem.space.encode(eg.to_dag(pattern)))[0], seconds
 
