@@ -6,19 +6,18 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.named import algorithm_named
 from evograph.data.dataset import DataLike
 from evograph.foundation.errors import plain_interrupts
-from evograph.foundation.options import check_options
+from evograph.foundation.options import check_options, options_of
 from evograph.genomes.genome import Genome
-from evograph.genomes.problem import Problem
-from evograph.genomes.toolbox import dag_problem, undirected_problem
+from evograph.genomes.toolbox import problem_for
+from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
 from evograph.results.result import Result
 from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
 lazy from evograph.graphs.knowledge import Knowledge
 
-__all__ = ["learn_dag", "learn_undirected"]
+__all__ = ["learn", "learn_dag", "learn_undirected"]
 
 
-@plain_interrupts()
 def learn_dag(
     data: DataLike,
     *,
@@ -82,13 +81,10 @@ def learn_dag(
     True
     """
     check_options(options, learn_dag, Run)
-    chosen = algorithm_named(algorithm, directed=True)
-    search = _Search(chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
-    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
-    return search.solve(dag_problem(data, **model, knowledge=knowledge, budget=search.preparation))
+    options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
+    return learn(DAG, data, algorithm, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
-@plain_interrupts()
 def learn_undirected(
     data: DataLike,
     *,
@@ -135,32 +131,28 @@ def learn_undirected(
     'undirected'
     """
     check_options(options, learn_undirected, Run)
-    chosen = algorithm_named(algorithm, directed=False)
-    search = _Search(chosen, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
-    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
-    return search.solve(
-        undirected_problem(data, **model, knowledge=knowledge, decomposable=decomposable)
-    )
+    options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
+    options |= {"decomposable": decomposable, "seed": seed, "n_jobs": n_jobs}
+    return learn(UNDIRECTED, data, algorithm, genome, time_limit, **options)
 
 
-class _Search:
-    """A search whose clock runs while its problem is being set up."""
-
-    def __init__(
-        self,
-        algorithm: Algorithm,
-        genome: str | type[Genome] | None,
-        time_limit: float | None,
-        stop: Stop | None = None,
-        **options: Any,
-    ) -> None:
-        self._algorithm, self._genome, self._options = algorithm, genome, options
-        self._stop = Stop(seconds=time_limit) | (stop or Stop())
-        # A run that is taken up again must find the same score, however long it takes to set up.
-        self.preparation = Budget(None if options.get("checkpoint") else self._stop)
-
-    def solve(self, problem: Problem) -> Result:
-        toolbox = self._algorithm.default_toolbox(problem, self._genome)
-        run = Run(self._algorithm, toolbox, stop=self._stop, **self._options)
-        run.budget.spend_time(self.preparation.seconds, self.preparation.cpu_seconds)
-        return run.finish()
+@plain_interrupts()
+def learn(
+    kind: Kind,
+    data: DataLike,
+    algorithm: str | Algorithm = "memetic",
+    genome: str | type[Genome] | None = None,
+    time_limit: float | None = None,
+    stop: Stop | None = None,
+    **options: Any,
+) -> Result:
+    """Search for any kind of graph. The options that `Run` does not take go to `problem_for`."""
+    chosen, stop = algorithm_named(algorithm, kind), Stop(seconds=time_limit) | (stop or Stop())
+    for_run = {name: options.pop(name) for name in options_of(Run) if name in options}
+    # The clock runs while the problem is set up. But a run that is taken up again must find the
+    # same score, however long that takes.
+    preparation = Budget(None if for_run.get("checkpoint") else stop)
+    problem = problem_for(kind, data, budget=preparation, **options)
+    run = Run(chosen, chosen.default_toolbox(problem, genome), stop=stop, **for_run)
+    run.budget.spend_time(preparation.seconds, preparation.cpu_seconds)
+    return run.finish()

@@ -11,6 +11,7 @@ from evograph.genomes.toolbox import toolbox_for
 from evograph.results.result import Result
 from evograph.runs.run import Run
 from evograph.search.budget import Stop
+lazy from evograph.algorithms.islands import Islands
 
 __all__ = ["Algorithm"]
 
@@ -66,6 +67,10 @@ class Algorithm(ABC):
         if "density" in toolbox.individual.keywords and not self.starts_half_full:
             toolbox.individual.keywords["density"] = _FIRST_DEGREE / max(len(problem.space), 4)
         return toolbox
+
+    def on_islands(self, count: int) -> Algorithm:
+        """Give what ``islands=count`` runs in this algorithm's place."""
+        return Islands(self, count)
 
     def run(self, toolbox: base.Toolbox, **options: Any) -> Result:
         """Run to the end on a toolbox. The options are those of `Run`.

@@ -9,12 +9,12 @@ from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import is_decomposable, rows_of
+from evograph.graphs.chordal import rows_of
+from evograph.graphs.kinds.undirected import keeps_decomposability
 from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.undirected.flips import FlipSearch
-from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Exhaustive"]
 
@@ -54,7 +54,7 @@ class Exhaustive(Algorithm):
                 f"An exhaustive search takes at most {most} pairs of variables, and here there are "
                 f'{len(pairs)}. Use algorithm="memetic", or forbid some edges.'
             )
-        smallest = nearest_in_space(space.required, space)
+        smallest = space.kind.sparsest(space)
         if prune:
             # A good graph early, and the edges that matter most first, make the bounds bite.
             good = run.problem.workspace(FlipSearch).improve(smallest, None, run.budget)
@@ -87,8 +87,7 @@ class Exhaustive(Algorithm):
 
     @staticmethod
     def _visit(run: Run, masks: Masks) -> None:
-        space = run.problem.space
-        if not space.decomposable or is_decomposable(rows_of(masks), space.n_discrete):
+        if keeps_decomposability(masks, run.problem.space):
             run.evaluate(run.encode(masks))
 
     @staticmethod

@@ -6,15 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evograph.algorithms.algorithm import Algorithm
-from evograph.foundation.arrays import Bools, Masks
+from evograph.foundation.arrays import Bools
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import Regions, flip_keeps_decomposable, masks_of, members, rows_of
-from evograph.graphs.space import Space
-from evograph.numerics.masks import toggled, unpack
 from evograph.runs.run import Run
 from evograph.scores.dag.score import DagScore
-from evograph.search.dag.orders import sort_topologically
 from evograph.search.undirected.bounds import greatest_gains
 
 __all__ = ["Greedy"]
@@ -50,13 +46,8 @@ class Greedy(Algorithm):
         if move is None:
             run.end(run.budget.exhausted() or "finished")
             return run.population
-        masks = step.after(*move)
-        changed = (masks != step.masks).any(axis=1)
-        step.gains[changed] = np.nan
-        if step.space.directed:  # reversing an edge also changes the node that it pointed to
-            step.gains[changed & unpack(masks | step.masks).T] = np.nan
-        else:
-            step.gains[:, changed] = np.nan
+        masks = step.kind.moved(step.masks, *move)
+        step.gains[step.kind.moves_affected(step.masks, masks)] = np.nan
         return [run.evaluate(run.encode(masks))]
 
 
@@ -67,23 +58,16 @@ class _Step:
         (present,) = run.population
         self.run, self.space, self.gains = run, run.problem.space, run.state["gains"]
         self.masks, self.score = present.masks(), -present.fitness.wvalues[0]
-        self.edges = unpack(self.masks)
+        self.kind = self.space.kind
         self._by_score = is_built_in(run.toolbox.evaluate)
         self._additive = self._by_score and isinstance(run.problem.score, DagScore)
 
-    def after(self, node: int, other: int) -> Masks:
-        """Give the graph after a move."""
-        both_ways = not self.space.directed or self.edges[other, node]
-        return toggled(self.masks, [(other, node), (node, other)][: 1 + bool(both_ways)])
-
     def best_move(self) -> tuple[int, int] | None:
         """Find the move that saves most. There is none at an optimum or once the budget is used."""
-        legal = (_dag_moves if self.space.directed else _undirected_moves)(self.masks, self.space)
+        legal = self.kind.moves(self.masks, self.space)
         outdated = legal & (np.isnan(self.gains) | (self.score == math.inf))
         doubtful = legal & (not self._additive)
-        bounds = None
-        if self._by_score and not self.space.directed:
-            bounds = greatest_gains(self.run.problem.score, self.masks)
+        bounds = greatest_gains(self.run.problem.score, self.masks) if self._by_score else None
         if bounds is not None:
             self.gains[:], outdated = bounds, np.zeros_like(legal)
         while legal.any() and self._rescore(outdated):
@@ -108,7 +92,7 @@ class _Step:
         for node, other in np.argwhere(moves).tolist():
             if run.budget.exhausted():
                 return False
-            masks = self.after(node, other)
+            masks = self.kind.moved(self.masks, node, other)
             if self._by_score:
                 (score,) = run.problem.score.evaluate(masks)
             else:
@@ -116,26 +100,3 @@ class _Step:
             run.budget.spend(1)
             self.gains[node, other] = self.score - score if math.isfinite(score) else -math.inf
         return True
-
-
-def _dag_moves(masks: Masks, space: Space) -> Bools:
-    size, edges, parents = len(space), unpack(masks), rows_of(masks)
-    order = np.empty(size, np.int64)
-    sort_topologically(masks, np.arange(size), order)
-    distant = [0] * size  # the ancestors of each node's parents
-    for node in order.tolist():
-        for parent in members(parents[node]):
-            distant[node] |= distant[parent] | parents[parent]
-    has_room = edges.sum(axis=1, keepdims=True) < space.max_parents
-    can_point = unpack(space.allowed) & has_room & ~unpack(masks_of(distant, size)).T
-    return np.where(edges, ~unpack(space.required), can_point)
-
-
-def _undirected_moves(masks: Masks, space: Space) -> Bools:
-    moves, rows = np.zeros((len(space), len(space)), np.bool_), rows_of(masks)
-    moves[*space.open_pairs.T] = True
-    if space.decomposable:
-        regions: Regions = {}
-        for a, b in space.open_pairs.tolist():
-            moves[a, b] = flip_keeps_decomposable(rows, space.n_discrete, a, b, regions)
-    return moves

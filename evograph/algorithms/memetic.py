@@ -48,11 +48,8 @@ class Memetic(Algorithm):
         check_number("immigration", self.immigration, 0, 1)
 
     def default_stop(self, problem: Problem) -> Stop:
-        """Stop on a stall, which may be shorter where each generation does more."""
-        size = max(len(problem.space), 1)
-        if not problem.space.directed:
-            return Stop(stall=30)
-        return Stop(stall=min(max(900 // size, 15), 36), generations=max(50_000 // size, 10))
+        """Stop on a stall, whose length the kind of graph sets."""
+        return Stop(**problem.space.kind.default_limits(max(len(problem.space), 1)))
 
     def initialise(self, run: Run) -> list[Genome]:
         """Improve the starting graphs, or else one new individual."""

@@ -3,20 +3,19 @@
 from evograph import algorithms
 from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.errors import check_choice
+from evograph.graphs.kinds import Kind
 
 __all__ = ["algorithm_named"]
 
 # Classes stand here by name, so that a search imports only its own.
-_FOR_BOTH = {
+_CLASSES = {
     "memetic": "Memetic",
     "elitist": "Elitist",
     "frontier": "Semga",
     "annealing": "Annealing",
     "random": "RandomSearch",
     "greedy": "Greedy",
-}
-_FOR_DAGS = _FOR_BOTH | {"exact": "Exact"}
-_FOR_UNDIRECTED = _FOR_BOTH | {
+    "exact": "Exact",
     "forward": "Forward",
     "backward": "Backward",
     "edwards-havranek": "EdwardsHavranek",
@@ -24,11 +23,10 @@ _FOR_UNDIRECTED = _FOR_BOTH | {
 }
 
 
-def algorithm_named(choice: str | Algorithm, *, directed: bool) -> Algorithm:
+def algorithm_named(choice: str | Algorithm, kind: Kind) -> Algorithm:
     """Give the algorithm of that name with its default settings, or pass a configured one on."""
     if isinstance(choice, Algorithm):
         return choice
-    named = _FOR_DAGS if directed else _FOR_UNDIRECTED
-    check_choice("algorithm", choice, named)
-    kind: type[Algorithm] = getattr(algorithms, named[choice])
-    return kind()
+    check_choice("algorithm", choice, kind.algorithms)
+    algorithm: Algorithm = getattr(algorithms, _CLASSES[choice])()
+    return algorithm

@@ -10,19 +10,19 @@ from evograph.algorithms.algorithm import Algorithm
 from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import flip_keeps_decomposable, rows_of
+from evograph.graphs.chordal import rows_of
+from evograph.graphs.kinds.undirected import UNDIRECTED, can_flip, nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.masks import flipped, unpack
 from evograph.runs.run import Run
 from evograph.search.undirected.bounds import greatest_gains
-from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Backward", "Forward", "undirected_space"]
 
 
 def undirected_space(run: Run) -> Space:
-    """Give the run's space, or refuse one of DAGs."""
-    if run.problem.space.directed:
+    """Give the run's space, or refuse one of another kind."""
+    if run.problem.space.kind != UNDIRECTED:
         raise EvographError(f"{type(run.algorithm).__name__} searches undirected graphs only.")
     return run.problem.space
 
@@ -59,7 +59,7 @@ class _Stepwise(Algorithm):
             if run.budget.exhausted():
                 return [run.best]
             a, b = pairs[number].tolist()
-            if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
+            if can_flip(space, rows, a, b):
                 run.evaluate(run.encode(flipped(masks, [(a, b)])))
         if run.best_score == before:
             run.end("finished")

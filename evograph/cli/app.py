@@ -20,6 +20,7 @@ from evograph.foundation.errors import EvographError
 lazy from evograph.cli.inputs import graph_or_formula, load_graph, read_table
 lazy from evograph.cli.outputs import check_contents, check_paths, deliver
 lazy from evograph.cli.searching import Job
+lazy from evograph.graphs.kinds import DAG, UNDIRECTED
 
 __all__ = ["main"]
 
@@ -63,7 +64,7 @@ def dag(
         The most parents that a variable may have.
     """
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
-    return _INTERRUPTED * job.run(directed=True, max_parents=max_parents)
+    return _INTERRUPTED * job.run(DAG, max_parents=max_parents)
 
 
 @app.command(sort_key=2)
@@ -91,7 +92,7 @@ def undirected(
         Search decomposable models alone.
     """
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
-    return _INTERRUPTED * job.run(directed=False, decomposable=decomposable)
+    return _INTERRUPTED * job.run(UNDIRECTED, decomposable=decomposable)
 
 
 @app.command(sort_key=3)
@@ -145,12 +146,8 @@ def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
     """
     check_paths(output, inputs=[file])
     result = evograph.Result.load(file)
-    check_contents(
-        output,
-        result.space.columns,
-        directed=result.space.directed,
-        resampled=result.stability is not None,
-    )
+    space, resampled = result.space, result.stability is not None
+    check_contents(output, space.columns, space.kind, resampled=resampled)
     deliver(result, output)
 
 

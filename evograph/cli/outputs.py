@@ -16,6 +16,7 @@ from evograph.foundation.errors import EvographError, check_choice, import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.graphs.formats import FORMATS, format_of, graph_to_text, write_graph
 from evograph.graphs.graph import Graph
+from evograph.graphs.kinds import Kind
 from evograph.report.drawing import PICTURES, check_drawable
 from evograph.results.result import Result
 
@@ -70,11 +71,11 @@ def _prints_graph(output: Output) -> bool:
 
 
 def check_contents(
-    output: Output, columns: Sequence[Hashable], *, directed: bool, resampled: bool
+    output: Output, columns: Sequence[Hashable], kind: Kind, *, resampled: bool
 ) -> None:
     """Refuse a format that is unknown, needs a missing extra, or cannot hold these columns."""
     check_choice("--graph", output.graph, ("found", "dag", "consensus"))
-    if output.graph == "dag" and not directed:
+    if output.graph == "dag" and not kind.has_dag:
         raise EvographError("An undirected model has no DAG. Leave out --graph dag.")
     if output.graph == "consensus" and not resampled:
         raise EvographError("--graph consensus needs resamples. Search with --stability 100.")
@@ -93,7 +94,7 @@ def check_contents(
             formats.add(format_of(path, output.format))
     for format in sorted(filter(None, formats)):
         if format in _ARROWS_ONLY and output.graph != "dag":
-            remedy = "Add --graph dag" if directed else "Choose another format"
+            remedy = "Add --graph dag" if kind.has_dag else "Choose another format"
             raise EvographError(f"The {format} format cannot hold undirected edges. {remedy}.")
         graph_to_text(Graph(columns), format)
     if output.edges:

@@ -10,6 +10,8 @@ from evograph.cli.inputs import load_graph, read_knowledge, read_table
 from evograph.cli.options import Limits, Output, Search, Table, Trust
 from evograph.cli.outputs import check_contents, check_paths, deliver
 from evograph.foundation.errors import EvographError
+from evograph.graphs.kinds import Kind
+from evograph.learn import learn
 from evograph.studies.stability import check_resampling, edge_stability
 
 __all__ = ["Job"]
@@ -28,7 +30,7 @@ class Job:
     trust: Trust
     output: Output
 
-    def run(self, *, directed: bool, max_parents: int | None = None, **options: Any) -> bool:
+    def run(self, kind: Kind, *, max_parents: int | None = None, **options: Any) -> bool:
         """Do the job, and tell whether Ctrl-C cut it short. The options go to the search."""
         search, limits, trust = self.search, self.limits, self.trust
         if self.example == (self.file is not None):
@@ -37,7 +39,7 @@ class Job:
         check_paths(self.output, inputs=inputs, checkpoint=limits.checkpoint)
         dataset = read_table(self.file, self.table)
         resampled = trust.stability is not None
-        check_contents(self.output, dataset.columns, directed=directed, resampled=resampled)
+        check_contents(self.output, dataset.columns, kind, resampled=resampled)
         if trust.stability is not None:
             check_resampling(dataset, trust.stability, trust.resampling)
         options |= vars(search) | {
@@ -46,8 +48,7 @@ class Job:
         }
         given = {name: value for name, value in vars(limits).items() if value is not None}
         counted = {name: given.pop(name, None) for name in ("generations", "evaluations", "stall")}
-        learn = eg.learn_dag if directed else eg.learn_undirected
-        result = learn(dataset, stop=eg.Stop(**counted), **given, **options)
+        result = learn(kind, dataset, stop=eg.Stop(**counted), **given, **options)
         result.settings["command"] = self.command_line
         if self.example:
             result.settings["data"] = result.settings["data"].replace("data", "eg.example()", 1)

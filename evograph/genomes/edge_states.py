@@ -9,8 +9,8 @@ from evograph.foundation.errors import EvographError
 from evograph.genomes.edge_states_kernels import BACKWARD, Genes, decode, encode, mend
 from evograph.genomes.genome import Genome
 from evograph.genomes.ordering import Ordering
+from evograph.graphs.orders import sort_topologically
 from evograph.graphs.space import Space
-from evograph.search.dag.orders import sort_topologically
 
 __all__ = ["EdgeStates"]
 

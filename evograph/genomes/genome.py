@@ -12,8 +12,6 @@ from evograph.foundation.arrays import Masks
 from evograph.genomes.choice import OneOf
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
-from evograph.search.dag.orders import orient
-from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Genome", "Minimise", "Repaired", "repaired"]
 
@@ -70,11 +68,7 @@ class Genome(array.array[int]):
     @classmethod
     def sparsest(cls, space: Space) -> Self:
         """Make the individual with no more edges than the space requires."""
-        if space.directed:
-            return cls.from_masks(
-                orient(space.feasible_order, space.required, space.allowed), space
-            )
-        return cls.from_masks(nearest_in_space(space.required, space), space)
+        return cls.from_masks(space.kind.sparsest(space), space)
 
     def repair(self) -> None:
         """Change the genes as little as is easy until `fault` finds nothing."""

@@ -8,9 +8,9 @@ import numpy as np
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
+from evograph.graphs.orders import mirror, orient, sort_topologically
 from evograph.graphs.space import Space
 from evograph.numerics.masks import empty_masks, pack, row_sizes, unpack
-from evograph.search.dag.orders import mirror, orient, sort_topologically
 
 __all__ = ["Ordering"]
 

@@ -14,12 +14,12 @@ from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
 from evograph.genomes.ordering import Ordering
 from evograph.genomes.problem import Problem
+from evograph.graphs.orders import scramble_regions
 from evograph.numerics.masks import pack
 from evograph.numerics.randomness import Rng, generator_from, stream_from
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
-from evograph.search.dag.orders import scramble_regions
 from evograph.search.dag.recombination import take_better_groups
 
 __all__ = [

@@ -8,20 +8,18 @@ from typing import Any
 
 from deap import base
 
-from evograph.data.dataset import DataLike, Dataset, as_dataset
-from evograph.families.registry import dag_score
+from evograph.data.dataset import DataLike, as_dataset
+from evograph.families.registry import score_for
 from evograph.foundation.errors import EvographError, check_choice
 from evograph.foundation.options import check_options
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
+from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
 from evograph.graphs.space import Space
-from evograph.scores.dag.score import DagScore
+from evograph.search import search_for
 from evograph.search.budget import Budget
-from evograph.search.dag import density
 lazy from evograph.graphs.knowledge import Knowledge
-lazy from evograph.scores.undirected.score import undirected_score
-lazy from evograph.search.undirected.neighbourhoods import calibrated
 
 __all__ = [
     "dag_problem",
@@ -29,6 +27,7 @@ __all__ = [
     "genome_class",
     "genome_name",
     "populate",
+    "problem_for",
     "sparsest_individual",
     "toolbox_for",
     "undirected_problem",
@@ -36,21 +35,37 @@ __all__ = [
 ]
 
 # A genome's module holds its class, and the one named *_operators beside it has `equip`.
-_DAG_GENOMES = {"ordering": "ordering.Ordering", "edge-states": "edge_states.EdgeStates"}
-_UNDIRECTED_GENOMES = {"triangle": "triangle.Triangle"}
-_GENOMES = _DAG_GENOMES | _UNDIRECTED_GENOMES
+_GENOMES = {
+    "ordering": "ordering.Ordering",
+    "edge-states": "edge_states.EdgeStates",
+    "triangle": "triangle.Triangle",
+}
 
 
-def _whole_space(dataset: Dataset, *, directed: bool) -> Space:
-    return Space.unconstrained(
-        dataset.names, directed=directed, columns=dataset.columns, n_discrete=dataset.n_discrete
-    )
-
-
-def _constrain(space: Space, knowledge: Knowledge | None) -> Space:
+def problem_for(
+    kind: Kind,
+    data: DataLike,
+    *,
+    knowledge: Knowledge | None = None,
+    decomposable: bool = False,
+    budget: Budget | None = None,
+    **model: Any,
+) -> Problem:
+    """Set up a search for any kind of graph. ``model`` holds the score, penalty and family."""
     if knowledge is not None and not hasattr(knowledge, "constrain"):
         raise EvographError(f"knowledge must be an eg.Knowledge, not {type(knowledge).__name__}.")
-    return space if knowledge is None else knowledge.constrain(space)
+    dataset = as_dataset(data)
+    score = score_for(kind.name, dataset, **model)
+    whole = score.restrict(
+        Space.unconstrained(
+            dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
+        )
+    )
+    space = replace(whole, decomposable=decomposable)
+    space = space if knowledge is None else knowledge.constrain(space)
+    if score.edge_cost:
+        score = search_for(kind).calibrated(score, whole, budget or Budget())
+    return Problem(score, space, knowledge)
 
 
 def dag_problem(
@@ -71,13 +86,9 @@ def dag_problem(
     >>> eg.dag_problem(eg.example(), score="bic")
     <Problem: gaussian bic, DAGs over 8 variables>
     """
-    dataset = as_dataset(data)
-    scorer = dag_score(dataset, score=score, penalty=penalty, family=family)
-    whole = scorer.restrict(_whole_space(dataset, directed=True))
-    space = _constrain(whole, knowledge)
-    if isinstance(scorer, DagScore):
-        scorer = density.calibrated(scorer, whole, budget or Budget())
-    return Problem(scorer, space, knowledge)
+    return problem_for(
+        DAG, data, score=score, penalty=penalty, family=family, knowledge=knowledge, budget=budget
+    )
 
 
 def undirected_problem(
@@ -96,11 +107,8 @@ def undirected_problem(
     >>> eg.undirected_problem(eg.example(), score="bic")
     <Problem: gaussian bic, graphs over 8 variables>
     """
-    dataset = as_dataset(data)
-    scorer = undirected_score(dataset, score=score, penalty=penalty, family=family)
-    whole = scorer.restrict(_whole_space(dataset, directed=False))
-    space = _constrain(replace(whole, decomposable=decomposable), knowledge)
-    return Problem(calibrated(scorer, whole), space, knowledge)
+    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
+    return problem_for(UNDIRECTED, data, **model, knowledge=knowledge, decomposable=decomposable)
 
 
 def genome_class(name: str) -> type[Genome]:
@@ -149,13 +157,13 @@ def toolbox_for(
     >>> toolbox.individual()
     <Ordering over 8 variables>
     """
-    genomes = _DAG_GENOMES if problem.space.directed else _UNDIRECTED_GENOMES
+    genomes = problem.space.kind.genomes
     if isinstance(genome, type) and issubclass(genome, Genome):
         kind, name = genome, genome_name(genome)
         if name is not None:
             check_choice("genome", name, genomes)
     else:
-        name = list(genomes)[0 if improve else -1] if genome is None else str(genome)
+        name = genomes[0 if improve else -1] if genome is None else str(genome)
         check_choice("genome", name, genomes)
         kind = genome_class(name)
     toolbox = base.Toolbox()

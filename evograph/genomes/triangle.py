@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
-from evograph.graphs.chordal import is_decomposable, rows_of
+from evograph.graphs.kinds.undirected import keeps_decomposability, nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.bits import add, contains
 from evograph.numerics.jit.compiled import kernel
-from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["Triangle"]
 
@@ -103,6 +102,6 @@ class Triangle(Genome):
             return "does not have one gene for each pair of variables"
         if (self.genes & ~1).any():
             return "has a gene that is neither 0 nor 1"
-        if space.decomposable and not is_decomposable(rows_of(self.masks()), space.n_discrete):
+        if not keeps_decomposability(self.masks(), space):
             return "is not decomposable"
         return super().fault()

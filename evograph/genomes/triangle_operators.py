@@ -15,13 +15,8 @@ from evograph.foundation.arrays import Bools
 from evograph.genomes.choice import OneOf
 from evograph.genomes.problem import Problem
 from evograph.genomes.triangle import Triangle
-from evograph.graphs.chordal import (
-    Rows,
-    flip_keeps_decomposable,
-    members,
-    neighbours_of,
-    rows_of,
-)
+from evograph.graphs.chordal import Rows, members, neighbours_of, rows_of
+from evograph.graphs.kinds.undirected import can_flip
 from evograph.numerics.masks import flipped
 from evograph.numerics.randomness import Rng, generator_from
 from evograph.search.budget import Budget
@@ -145,7 +140,7 @@ def _flip(individual: Triangle, pairs: Iterable[Sequence[int]], most: int) -> tu
     for a, b in pairs:
         if not int(free[a, b >> 6]) >> (b & 63) & 1:
             continue
-        if not space.decomposable or flip_keeps_decomposable(rows, space.n_discrete, a, b):
+        if can_flip(space, rows, a, b):
             masks, most = flipped(masks, [(a, b)]), most - 1
             rows[a] ^= 1 << b
             rows[b] ^= 1 << a

@@ -1,14 +1,13 @@
 """How far one graph is from another."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
-from evograph.graphs.patterns import to_dag, to_pattern
+from evograph.graphs.kinds.dag import as_pattern
+from evograph.graphs.kinds.forms import EDGE_KINDS
 
 __all__ = ["Comparison", "compare", "nodes_of_either", "shd"]
 
@@ -24,7 +23,7 @@ class Comparison:
     adjacency_precision, adjacency_recall
         The share of the estimate's adjacencies that are true, and of the true ones found.
     arrowhead_precision, arrowhead_recall
-        The same for directed edges.
+        The same for arrowheads.
     """
 
     shd: int
@@ -57,23 +56,11 @@ def nodes_of_either(first: Graph, second: Graph) -> tuple[Hashable, ...]:
     return larger.nodes
 
 
-def _marks(graph: Graph) -> dict[Edge, str]:
-    marks: dict[Edge, str] = {}
-    for edges, forward, backward in ((graph.directed, "->", "<-"), (graph.undirected, "--", "--")):
-        for a, b in edges:
-            marks[a, b], marks[b, a] = forward, backward
-    return marks
-
-
-def _as_pattern(graph: Graph, other: Graph) -> Graph:
-    """Give a DAG's pattern, keeping those of its arrows that ``other`` has from knowledge."""
-    if graph.kind != "dag":
-        return graph
-    known: set[Edge] = set()
-    if other.kind == "pattern":
-        with suppress(EvographError):  # a graph that stands for no DAG shows no knowledge
-            known = set(other.directed) - set(to_pattern(to_dag(other)).directed)
-    return to_pattern(graph, known=known & set(graph.directed))
+def _symbols(graph: Graph) -> dict[Edge, str]:
+    symbols: dict[Edge, str] = {}
+    for a, b, kind in graph.edge_list():
+        symbols[a, b], symbols[b, a] = EDGE_KINDS[kind].symbol, EDGE_KINDS[kind].mirrored
+    return symbols
 
 
 def _share(part: int, whole: int) -> float:
@@ -104,22 +91,22 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
     """
     graphs = [as_graph(estimate), as_graph(truth)]
     nodes_of_either(*graphs)
-    if any(graph.kind == "pattern" for graph in graphs) if patterns is None else patterns:
-        graphs = [_as_pattern(*graphs), _as_pattern(*graphs[::-1])]
+    if any(graph.form.is_class for graph in graphs) if patterns is None else patterns:
+        graphs = [as_pattern(*graphs), as_pattern(*graphs[::-1])]
     found, true = graphs
-    found_marks, true_marks = _marks(found), _marks(true)
-    pairs = [*found.directed, *found.undirected]
-    pairs += [edge for edge in true.directed + true.undirected if edge not in found_marks]
+    found_marks, true_marks = _symbols(found), _symbols(true)
+    pairs = [*found.pairs, *(edge for edge in true.pairs if edge not in found_marks)]
     rows = [(*pair, found_marks.get(pair, "none"), true_marks.get(pair, "none")) for pair in pairs]
     rows = [row for row in rows if row[2] != row[3]]
     adjacencies = len(found.adjacencies() & true.adjacencies())
-    arrowheads = len(set(found.directed) & set(true.directed))
+    heads = [{end for end, mark in graph.marks().items() if mark == "arrow"} for graph in graphs]
+    arrowheads = len(heads[0] & heads[1])
     return Comparison(
         len(rows),
         _share(adjacencies, found.n_edges),
         _share(adjacencies, true.n_edges),
-        _share(arrowheads, len(found.directed)),
-        _share(arrowheads, len(true.directed)),
+        _share(arrowheads, len(heads[0])),
+        _share(arrowheads, len(heads[1])),
         rows,
     )
 

@@ -5,8 +5,8 @@ from math import comb
 from typing import NamedTuple
 
 from evograph.graphs.distances import nodes_of_either
-from evograph.graphs.graph import Graph, GraphLike, as_graph
-from evograph.graphs.patterns import to_pattern
+from evograph.graphs.graph import Graph, GraphLike
+from evograph.graphs.kinds.dag import as_pattern
 
 __all__ = ["ErrorRates", "error_rates"]
 
@@ -52,7 +52,7 @@ def error_rates(estimate: GraphLike, truth: GraphLike) -> ErrorRates:
     ErrorRates(edge_commission=0.25, edge_omission=0.0,
                orientation_commission=0.0, orientation_omission=1.0)
     """
-    found, true = _as_pattern(estimate), _as_pattern(truth)
+    found, true = as_pattern(estimate), as_pattern(truth)
     n_pairs = comb(len(nodes_of_either(found, true)), 2)
     common = found.adjacencies() & true.adjacencies()
     found_arrows, true_arrows = (_arrows_on(common, graph) for graph in (found, true))
@@ -62,11 +62,6 @@ def error_rates(estimate: GraphLike, truth: GraphLike) -> ErrorRates:
         _share(len(found_arrows - true_arrows), len(common)),
         _share(len(true_arrows - found_arrows), len(true_arrows)),
     )
-
-
-def _as_pattern(graph: GraphLike) -> Graph:
-    graph = as_graph(graph)
-    return to_pattern(graph) if graph.kind == "dag" else graph
 
 
 def _arrows_on(adjacencies: Set[object], graph: Graph) -> set[object]:

@@ -32,7 +32,7 @@ def to_formula(graph: GraphLike) -> str:
     'smoke:phys + `blood group`'
     """
     graph = as_graph(graph)
-    if graph.directed:
+    if graph.n_edges > len(graph.undirected):
         raise EvographError("Only an undirected graph has a clique formula.")
     place = {node: number for number, node in enumerate(graph.nodes)}
     numbered = nx.empty_graph(len(place))

@@ -4,21 +4,22 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Literal, Protocol, cast
+from typing import Any, Protocol, cast
 
+import numpy as np
 import pandas as pd
 lazy import networkx as nx
 
 from evograph.foundation.errors import EvographError, check_choice, quote, suggest
+from evograph.graphs.kinds.forms import EDGE_KINDS, FORMS, Form, Mark
 lazy from evograph.graphs.formats import graph_to_text, write_graph
 lazy from evograph.graphs.formulas import from_formula, to_formula
 lazy from evograph.report.drawing import draw
 lazy from evograph.report.notebook import inline_drawing
 
-__all__ = ["Edge", "Graph", "GraphLike", "Kind", "as_graph"]
+__all__ = ["Edge", "Graph", "GraphLike", "as_graph"]
 
 type Edge = tuple[Hashable, Hashable]
-type Kind = Literal["dag", "pattern", "undirected"]
 type NetworkxGraph = nx.Graph[Any]
 type GraphLike = Graph | NetworkxGraph | _HasGraph
 
@@ -29,9 +30,9 @@ class _HasGraph(Protocol):
 
 
 class Graph:
-    """An immutable graph over named nodes: a DAG, a pattern (CPDAG) or an undirected graph.
+    """An immutable graph over named nodes, with a tail, arrow or circle at each end of an edge.
 
-    Two graphs are equal when they have the same nodes and edges, in any order.
+    Two graphs are equal when they are of one kind and have the same nodes and edges, in any order.
 
     Parameters
     ----------
@@ -41,9 +42,11 @@ class Graph:
         (source, target) pairs, which must not form a cycle.
     undirected
         Pairs without a direction.
+    bidirected, circle_arrows, circles
+        Pairs joined as ``a <-> b``, ``a o-> b`` and ``a o-o b``.
     kind
-        By default ``"pattern"`` with edges of both sorts, ``"undirected"`` with undirected ones
-        alone, and otherwise ``"dag"``.
+        ``"dag"``, ``"undirected"``, ``"pattern"`` (a CPDAG), ``"pdag"`` (a DAG with some arrows
+        left open), ``"mag"`` or ``"pag"``. By default the first that can hold the edges.
 
     Examples
     --------
@@ -61,7 +64,10 @@ class Graph:
         directed: Iterable[Edge] = (),
         undirected: Iterable[Edge] = (),
         *,
-        kind: Kind | None = None,
+        bidirected: Iterable[Edge] = (),
+        circle_arrows: Iterable[Edge] = (),
+        circles: Iterable[Edge] = (),
+        kind: str | None = None,
     ) -> None:
         given = list(nodes)
         index = {node: place for place, node in enumerate(given)}
@@ -72,26 +78,36 @@ class Graph:
         def place(node: Hashable) -> int:
             return index.setdefault(node, len(index))
 
-        arcs = sorted({(place(a), place(b)) for a, b in directed})
-        links = sorted({tuple(sorted((place(a), place(b)))) for a, b in undirected})
+        places: dict[str, set[tuple[int, int]]] = {}
+        lists = directed, undirected, bidirected, circle_arrows, circles
+        for (name, ends), pairs in zip(EDGE_KINDS.items(), lists, strict=True):
+            places[name] = {(place(a), place(b)) for a, b in pairs}
+            if ends.source == ends.target:
+                places[name] = {(a, b) if a < b else (b, a) for a, b in places[name]}
         self.nodes: tuple[Hashable, ...] = tuple(index)
-        self.directed: tuple[Edge, ...] = tuple((self.nodes[a], self.nodes[b]) for a, b in arcs)
-        self.undirected: tuple[Edge, ...] = tuple((self.nodes[a], self.nodes[b]) for a, b in links)
-        self.kind: Kind = kind or ("dag" if not links else "pattern" if arcs else "undirected")
+        self._edges = {
+            name: tuple((self.nodes[a], self.nodes[b]) for a, b in sorted(pairs))
+            for name, pairs in places.items()
+            if pairs
+        }
+        self.directed: tuple[Edge, ...] = self._edges.get("directed", ())
+        self.undirected: tuple[Edge, ...] = self._edges.get("undirected", ())
+        fitting = (name for name, form in FORMS.items() if {*self._edges} <= {*form.edge_kinds})
+        self.kind = kind or next(fitting)
         self._check()
 
     def _check(self) -> None:
-        check_choice("kind of graph", self.kind, ("dag", "pattern", "undirected"))
-        if self.kind == "dag" and self.undirected:
-            raise EvographError(f"A DAG cannot have the undirected edge {self.undirected[0]}.")
-        if self.kind == "undirected" and self.directed:
-            raise EvographError(f"An undirected graph cannot have the arrow {self.directed[0]}.")
-        arcs = set(self.directed)
-        for a, b in self.undirected:
-            if a == b:
+        check_choice("kind of graph", self.kind, FORMS)
+        subject = self.form.indefinite
+        self.check_edges(self.form.edge_kinds, subject[0].upper() + subject[1:])
+        joined: dict[frozenset[Hashable], str] = {}
+        for a, b, kind in self.edge_list():
+            if a == b and kind != "directed":
                 raise EvographError(f"An edge joins {a!r} to itself.")
-            if (a, b) in arcs or (b, a) in arcs:
-                raise EvographError(f"{a!r} and {b!r} have both a directed and an undirected edge.")
+            if (other := joined.setdefault(frozenset((a, b)), kind)) != kind:
+                raise EvographError(f"{a!r} and {b!r} have two edges: {other} and {kind}.")
+        if opposed := {*(arcs := self._edges.get("circle-arrow", ()))} & {e[::-1] for e in arcs}:
+            raise EvographError(f"{quote(opposed.pop())} have two edges, one each way.")
         try:
             TopologicalSorter(self.parents()).prepare()
         except CycleError as error:
@@ -99,16 +115,69 @@ class Graph:
             raise EvographError(f"The graph has a cycle: {cycle}.") from None
 
     @property
+    def form(self) -> Form:
+        """What the ``kind`` stands for: its name in prose, and the kinds of edge that it has."""
+        return FORMS[self.kind]
+
+    @property
     def n_edges(self) -> int:
-        """The number of edges of either sort."""
-        return len(self.directed) + len(self.undirected)
+        """The number of edges of any kind."""
+        return sum(map(len, self._edges.values()))
+
+    def edge_list(self) -> list[tuple[Hashable, Hashable, str]]:
+        """List the rows of `edges`."""
+        return [(a, b, kind) for kind, pairs in self._edges.items() for a, b in pairs]
+
+    @property
+    def pairs(self) -> tuple[Edge, ...]:
+        """The source and target of each row of `edges`."""
+        return sum(self._edges.values(), ())
 
     @property
     def edges(self) -> pd.DataFrame:
-        """A table of ``source``, ``target`` and ``kind`` (``"directed"`` or ``"undirected"``)."""
-        rows = [(*edge, "directed") for edge in self.directed]
-        rows += [(*edge, "undirected") for edge in self.undirected]
-        return pd.DataFrame(rows, columns=["source", "target", "kind"])
+        """A table of ``source``, ``target`` and ``kind``.
+
+        The kinds are ``"directed"``, ``"undirected"``, ``"bidirected"``, ``"circle-arrow"``
+        (source o-> target) and ``"circles"``.
+        """
+        return pd.DataFrame(self.edge_list(), columns=["source", "target", "kind"])
+
+    def marks(self) -> dict[Edge, Mark]:
+        """Map each adjacent pair, in both orders, to the mark at its second node.
+
+        Examples
+        --------
+        >>> eg.Graph(circle_arrows=[("a", "b")]).marks()
+        {('a', 'b'): 'arrow', ('b', 'a'): 'circle'}
+        """
+        marks: dict[Edge, Mark] = {}
+        for a, b, kind in self.edge_list():
+            marks[a, b], marks[b, a] = EDGE_KINDS[kind].target, EDGE_KINDS[kind].source
+        return marks
+
+    def adjacency_matrix(self, *, marks: bool = False) -> pd.DataFrame:
+        """Give a table with 1 for an edge from the row's node to the column's, and otherwise 0.
+
+        Parameters
+        ----------
+        marks
+            Whether to give the mark at the column's end instead, or ``""`` without an edge. Ones
+            cannot tell apart ``--``, ``<->`` and ``o-o``, which all count in both directions.
+
+        Examples
+        --------
+        >>> eg.Graph(directed=[("a", "b")], undirected=[("b", "c")]).adjacency_matrix()
+           a  b  c
+        a  0  1  0
+        b  0  0  1
+        c  0  1  0
+        """
+        place, ends = {node: number for number, node in enumerate(self.nodes)}, self.marks()
+        matrix = np.zeros((len(place), len(place)), "U6" if marks else np.int64)
+        for (a, b), mark in ends.items():
+            matrix[place[a], place[b]] = mark if marks else mark == "arrow" or ends[b, a] != "arrow"
+        labels = pd.Index(self.nodes, tupleize_cols=False)
+        return pd.DataFrame(matrix, labels, labels)
 
     def parents(self) -> dict[Hashable, list[Hashable]]:
         """Map each node to the sources of the directed edges into it.
@@ -124,14 +193,14 @@ class Graph:
         return parents
 
     def adjacencies(self) -> set[frozenset[Hashable]]:
-        """Give the pairs of nodes that an edge of either sort joins.
+        """Give the pairs of nodes that an edge of any kind joins.
 
         Examples
         --------
         >>> eg.Graph(directed=[("a", "b")]).adjacencies() == {frozenset("ab")}
         True
         """
-        return set(map(frozenset, self.directed + self.undirected))
+        return set(map(frozenset, self.pairs))
 
     def check_nodes(self, known: Iterable[Hashable], owner: str = "the data") -> None:
         """Refuse a graph with a node outside ``known``, and suggest the nearest name."""
@@ -142,26 +211,34 @@ class Graph:
                     f"The graph's node {node!r} is not in {owner}.{suggest(node, names)}"
                 )
 
+    def check_edges(self, kinds: Iterable[str], owner: str) -> None:
+        """Refuse a graph with an edge of another kind, which ``owner`` cannot have."""
+        for kind, pairs in self._edges.items():
+            if kind not in kinds:
+                raise EvographError(f"{owner} cannot have the {kind} edge {pairs[0]}.")
+
     def to_networkx(self) -> NetworkxGraph:
         """Convert to a ``DiGraph``, or to an ``nx.Graph`` if the kind is ``"undirected"``.
 
-        A pattern's undirected edge becomes two opposite arcs with ``kind="undirected"``.
+        Each edge keeps its ``kind``, and one with the same mark at both ends becomes two arcs.
 
         Examples
         --------
         >>> list(eg.Graph(directed=[("a", "b")]).to_networkx().edges)
         [('a', 'b')]
         """
-        graph: nx.Graph[Any] = nx.Graph() if self.kind == "undirected" else nx.DiGraph()
+        graph: nx.Graph[Any] = nx.DiGraph() if self.form.has_arrows else nx.Graph()
+        graph.graph["kind"] = self.kind
         graph.add_nodes_from(self.nodes)
-        graph.add_edges_from(self.directed, kind="directed")
-        graph.add_edges_from(self.undirected, kind="undirected")
-        graph.add_edges_from(((b, a) for a, b in self.undirected), kind="undirected")
+        for kind, pairs in self._edges.items():
+            graph.add_edges_from(pairs, kind=kind)
+            if EDGE_KINDS[kind].source == EDGE_KINDS[kind].target:
+                graph.add_edges_from(((b, a) for a, b in pairs), kind=kind)
         return graph
 
     @classmethod
     def from_networkx(cls, graph: nx.Graph[Any]) -> Graph:
-        """Undo `to_networkx`. Opposite arcs not marked ``kind="undirected"`` are a cycle.
+        """Undo `to_networkx`. Opposite arcs that have no ``kind`` are a cycle.
 
         Examples
         --------
@@ -171,10 +248,24 @@ class Graph:
         """
         if not graph.is_directed():
             return cls(graph.nodes, undirected=graph.edges(), kind="undirected")
-        edges: list[tuple[Any, Any, Any]] = list(graph.edges(data="kind"))
-        links = [(a, b) for a, b, kind in edges if kind == "undirected"]
-        arcs = [(a, b) for a, b, kind in edges if kind != "undirected"]
-        return cls(graph.nodes, arcs, links, kind="pattern" if links else "dag")
+        edges: dict[str, list[Edge]] = {kind: [] for kind in EDGE_KINDS}
+        for a, b, data in graph.edges(data=True):
+            edges.get(str(data.get("kind")), edges["directed"]).append((a, b))
+        present = {kind for kind in edges if edges[kind]}
+        names = [str(graph.graph.get("kind")), "dag", "pattern", "mag", "pag"]
+        kind = next(
+            name for name in names if name in FORMS and present <= {*FORMS[name].edge_kinds}
+        )
+        arcs, links, both, half, circles = edges.values()
+        return cls(
+            graph.nodes,
+            arcs,
+            links,
+            bidirected=both,
+            circle_arrows=half,
+            circles=circles,
+            kind=kind,
+        )
 
     # The modules behind the methods below import this one.
 
@@ -200,12 +291,10 @@ class Graph:
         draw(self, path)
 
     def _repr_svg_(self) -> str | None:
-
         return inline_drawing(self)
 
-    def _identity(self) -> tuple[frozenset[Hashable], ...]:
-        links = frozenset(map(frozenset, self.undirected))
-        return frozenset(self.nodes), frozenset(self.directed), links
+    def _identity(self) -> Hashable:
+        return self.kind, frozenset(self.nodes), frozenset(self.marks().items())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Graph) and self._identity() == other._identity()
@@ -214,9 +303,8 @@ class Graph:
         return hash(self._identity())
 
     def __str__(self) -> str:
-        lines = [f"{a} -> {b}" for a, b in self.directed]
-        lines += [f"{a} -- {b}" for a, b in self.undirected]
-        joined = {node for edge in self.directed + self.undirected for node in edge}
+        lines = [f"{a} {EDGE_KINDS[kind].symbol} {b}" for a, b, kind in self.edge_list()]
+        joined = {node for edge in self.pairs for node in edge}
         if alone := [str(node) for node in self.nodes if node not in joined]:
             lines.append(f"unconnected: {', '.join(alone)}")
         return "\n".join(lines)

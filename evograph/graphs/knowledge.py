@@ -145,15 +145,10 @@ class Knowledge:
         >>> space.allows("a", "b"), space.allows("b", "a")
         (False, True)
         """
-        if not space.directed and (self.tiers or self.max_parents is not None):
-            raise EvographError(
-                f"Undirected graphs have no meaning for {'tiers' if self.tiers else 'max_parents'}."
-                " Give required and forbidden pairs only, or learn a DAG."
-            )
-        known, index = self._with_names_of(space.columns), space.index
+        known, index, kind = self._with_names_of(space.columns), space.index, space.kind
         allowed, required = unpack(space.allowed), unpack(space.required)
         forbidden = [*known.forbidden, *_both_ways(known.forbidden_adjacencies)]
-        for source, target in forbidden if space.directed else _both_ways(forbidden):
+        for source, target in kind.arcs(forbidden):
             if source in index and target in index:
                 allowed[index[target], index[source]] = False
         earlier: list[int] = []
@@ -161,7 +156,7 @@ class Knowledge:
             nodes = [index[name] for name in tier if name in index]
             allowed[np.ix_(earlier + nodes if rank in known.forbid_within else earlier, nodes)] = 0
             earlier += nodes
-        arrows = dict.fromkeys(known.required if space.directed else ())
+        arrows = dict.fromkeys(e for e in known.required if e[::-1] not in kind.arcs([e]))
         try:
             Graph(directed=arrows)
         except EvographError as cycle:
@@ -177,9 +172,9 @@ class Knowledge:
             if (a, b) in arrows:
                 allowed[source, target] = False
             if not (allowed[target, source] or allowed[source, target]):
-                cause = "it is also forbidden"
-                if space.directed or not space.allows(a, b):
-                    cause = "the family of models does not allow it"
+                is_possible = space.allows(a, b) or ((a, b) not in arrows and space.allows(b, a))
+                cause = "the family of models does not allow it"
+                cause = "it is also forbidden" if is_possible else cause
                 arrow = "->" if (a, b) in arrows else "--"
                 raise EvographError(f"The edge {a} {arrow} {b} is required, but {cause}.")
         limit = space.max_parents if self.max_parents is None else self.max_parents
@@ -189,8 +184,7 @@ class Knowledge:
             required=pack(required),
             max_parents=min(limit, space.max_parents),
         )
-        if space.directed:
-            _ = narrowed.feasible_order  # refuses required edges that no DAG can hold together
+        kind.check_knowledge(self, narrowed)
         return narrowed
 
     def _with_names_of(self, columns: Iterable[Hashable]) -> Knowledge:

@@ -71,6 +71,7 @@ def to_pattern(dag: GraphLike, *, known: Iterable[Edge] = ()) -> Graph:
     dag = as_graph(dag)
     if dag.undirected:
         raise EvographError(f"Expected a DAG, but the edge {dag.undirected[0]} has no direction.")
+    dag.check_edges(["directed"], "A DAG")
     fixed = {(a, b) for a, b in known}
     if strangers := fixed - set(dag.directed):
         raise EvographError(f"The known edges {quote(strangers)} are not in the DAG.")
@@ -109,7 +110,8 @@ def to_dag(pattern: GraphLike) -> Graph:
     b -> c
     """
     pattern = as_graph(pattern)
-    graph = _PartlyDirected(pattern.nodes, pattern.directed + pattern.undirected)
+    pattern.check_edges(["directed", "undirected"], "A pattern of DAGs")
+    graph = _PartlyDirected(pattern.nodes, pattern.pairs)
     for edge in pattern.directed:
         graph.direct(*edge)
     arcs: list[Edge] = []

@@ -9,6 +9,8 @@ import numpy as np
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
+from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
+from evograph.graphs.kinds.forms import EDGE_KINDS, FORMS
 from evograph.numerics.masks import (
     arcs_of,
     empty_masks,
@@ -32,8 +34,8 @@ class Space:
         The variables of the search: node ``i`` of every genome and mask is ``names[i]``.
     columns
         The nodes of a decoded graph: those variables and any set aside, in the table's order.
-    directed
-        Whether the graphs are DAGs.
+    kind
+        The kind of graph, which knows its encoding, legal moves and defaults.
     allowed
         Row ``v`` holds the nodes that may be parents, or neighbours, of ``v``.
     required
@@ -55,7 +57,7 @@ class Space:
 
     names: tuple[Hashable, ...]
     columns: tuple[Hashable, ...]
-    directed: bool
+    kind: Kind
     allowed: Masks
     required: Masks
     max_parents: int
@@ -67,11 +69,12 @@ class Space:
         cls,
         names: Sequence[Hashable],
         *,
-        directed: bool,
+        directed: bool = True,
+        kind: Kind | None = None,
         columns: Sequence[Hashable] | None = None,
         n_discrete: int = 0,
     ) -> Space:
-        """Give the space of all DAGs, or all undirected graphs, over the names.
+        """Give the space of all DAGs, all undirected graphs, or all of a ``kind``, over the names.
 
         Examples
         --------
@@ -82,7 +85,7 @@ class Space:
         return cls(
             names=tuple(names),
             columns=tuple(names if columns is None else columns),
-            directed=directed,
+            kind=kind or (DAG if directed else UNDIRECTED),
             allowed=pack(~np.eye(size, dtype=np.bool_)),
             required=empty_masks(size),
             max_parents=max(size - 1, 0),
@@ -93,10 +96,15 @@ class Space:
         return len(self.names)
 
     def __str__(self) -> str:
-        return f"{'DAGs' if self.directed else 'graphs'} over {len(self)} variables"
+        return f"{self.kind.plural} over {len(self)} variables"
 
     def __repr__(self) -> str:
         return f"<Space: {self}>"
+
+    @property
+    def directed(self) -> bool:
+        """Whether the graphs' edges can have a direction."""
+        return FORMS[self.kind.name].has_arrows
 
     @cached_property
     def index(self) -> dict[Hashable, int]:
@@ -150,12 +158,12 @@ class Space:
 
     def violation(self, masks: Masks) -> str | None:
         """Name an edge or parent limit that the graph breaks, or give None."""
-        arrow = "->" if self.directed else "--"
+        arrow = EDGE_KINDS[self.kind.edge_kind].symbol
         if (forbidden := masks & ~self.allowed).any():
             return "has the forbidden edge {0} {2} {1}".format(*self._named(forbidden)[0], arrow)
         if self.has_required and (missing := self.required & ~symmetrised(masks)).any():
             return "lacks the required edge between {} and {}".format(*self._named(missing)[0])
-        if self.directed and self.max_parents < len(self) - 1:
+        if self.max_parents < len(self) - 1:
             sizes = row_sizes(masks)
             if sizes.max() > self.max_parents:
                 return f"gives {self.names[sizes.argmax()]} more than {self.max_parents} parents"
@@ -163,23 +171,21 @@ class Space:
 
     def decode(self, masks: Masks) -> Graph:
         """Give the named graph that the masks describe."""
-        if self.directed:
-            return Graph(self.columns, directed=self._named(masks), kind="dag")
-        return Graph(self.columns, undirected=self._named(masks), kind="undirected")
+        return self.kind.graph(self.columns, self._named(masks))
 
     def encode(self, graph: GraphLike) -> Masks:
         """Undo `decode`. Variables that the graph leaves out are unconnected."""
         graph = as_graph(graph)
         graph.check_nodes(self.columns)
-        if graph.undirected if self.directed else graph.directed:
-            wanted = "a DAG" if self.directed else "an undirected graph"
-            raise EvographError(f"Expected {wanted}, but the graph's kind is {graph.kind!r}.")
-        edges = graph.directed + graph.undirected
-        if aside := {node for edge in edges for node in edge} - self.index.keys():
+        form = FORMS[self.kind.name]
+        if any(kind not in form.edge_kinds for _, _, kind in graph.edge_list()):
+            raise EvographError(
+                f"Expected {form.indefinite}, but the graph's kind is {graph.kind!r}."
+            )
+        if aside := {node for edge in graph.pairs for node in edge} - self.index.keys():
             raise EvographError(f"No edge can touch a column that is set aside: {quote(aside)}.")
-        arcs = np.array([(self.index[a], self.index[b]) for a, b in edges], np.int64)
-        masks = masks_from_arcs(len(self), arcs)
-        return masks if self.directed else symmetrised(masks)
+        arcs = self.kind.arcs((self.index[a], self.index[b]) for a, b in graph.pairs)
+        return masks_from_arcs(len(self), np.array(arcs, np.int64))
 
     def allows(self, source: Hashable, target: Hashable) -> bool:
         """Tell whether an edge may run from the one named variable to the other."""

@@ -8,7 +8,8 @@ import pandas as pd
 lazy import networkx as nx
 
 from evograph.foundation.errors import check_number
-from evograph.graphs.graph import Edge, Graph, Kind
+from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.kinds.forms import FORMS
 
 __all__ = ["Stability"]
 
@@ -37,7 +38,7 @@ class Stability:
     """
 
     nodes: tuple[Hashable, ...]
-    kind: Kind
+    kind: str
     method: str
     resamples: int
     arrows: Counter[Edge]
@@ -82,7 +83,7 @@ class Stability:
             rows.append((*pair, sum(counts) / self.resamples, *shares))
         columns = ["source", "target", "adjacency", "forward", "backward", "undirected"]
         table = pd.DataFrame(rows, columns=columns)
-        return table[columns[:3]] if self.kind == "undirected" else table
+        return table if FORMS[self.kind].has_arrows else table[columns[:3]]
 
     def consensus(self, threshold: float = 0.5) -> Graph:
         """Give the graph of the pairs whose ``adjacency`` is at least ``threshold``.
@@ -101,13 +102,13 @@ class Stability:
         kept = [p for p in self._pairs() if sum(self.counts(*p)) / self.resamples >= threshold]
         arrows: nx.DiGraph[Hashable] = nx.DiGraph()
         arrows.add_nodes_from(self.nodes)
-        links = []
+        links, may_be_open = [], "undirected" in FORMS[self.kind].edge_kinds
         for source, target in sorted(kept, key=lambda pair: -self.arrows[pair]):
             forward, backward, undirected = self.counts(source, target)
-            directed = self.kind == "dag" or forward > max(backward, undirected)
+            directed = not may_be_open or forward > max(backward, undirected)
             if directed and not nx.has_path(arrows, target, source):
                 arrows.add_edge(source, target)
-            elif self.kind != "dag":
+            elif may_be_open:
                 links.append((source, target))
         return Graph(self.nodes, arrows.edges, links, kind=self.kind)
 

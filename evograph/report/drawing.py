@@ -15,6 +15,7 @@ lazy import pygraphviz
 from evograph.foundation.errors import EvographError, import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.graphs.graph import Edge, Graph, as_graph
+from evograph.graphs.kinds.forms import EDGE_KINDS
 from evograph.graphs.patterns import to_dag
 lazy from evograph.results.result import Result
 
@@ -26,6 +27,7 @@ _MOST_NODES, _MOST_EDGES = 1000, 2500
 _MOST_LAYERED, _MOST_CURVED, _MOST_LABELLED = 400, 250, 30  # edges
 _POSITIVE, _NEGATIVE, _UNSIGNED = "#1f6fb2", "#c8501e", "#4a5560"
 _FONT = "Helvetica,Arial,sans-serif"
+_MARK_SHAPES = {"arrow": "normal", "circle": "odot"}
 _NODE_STYLES: dict[str, dict[str, object]] = {
     "continuous": {},
     "discrete": {"style": "filled", "fillcolor": "#fdf3d7"},
@@ -83,7 +85,7 @@ def legend(result: Result) -> list[str]:
     labels += ["share of resamples"] * (result.stability is not None)
     if labels and len(edges) <= _MOST_LABELLED:
         lines.append(f"Labels: {' and '.join(labels)}.")
-    if result.graph.kind == "pattern" and result.graph.undirected:
+    if result.graph.form.has_arrows and result.graph.undirected:
         lines.append("The data cannot direct an edge without an arrowhead.")
     if "discrete" in result.data.types.values():
         lines.append("Square yellow nodes are discrete.")
@@ -105,7 +107,7 @@ def _render(subject: Graph | Result, picture: str, caption: list[str]) -> bytes:
 
 def _layout(graph: Graph) -> tuple[str, dict[str, object]]:
     """Choose layers where edges have a direction, and springs otherwise or for many edges."""
-    if graph.kind != "undirected" and graph.n_edges <= _MOST_LAYERED:
+    if graph.form.has_arrows and graph.n_edges <= _MOST_LAYERED:
         # Names are wider than tall, so many of them fit better in columns than in rows.
         if len(graph.nodes) > 20:
             return "dot", {"rankdir": "LR", "nodesep": 0.14, "ranksep": 0.7, "ratio": 0.65}
@@ -152,10 +154,13 @@ def _dot(subject: Graph | Result, graph: Graph, layout: dict[str, object]) -> st
         lines.append(f"{name} {_attributes({'label': label, 'class': name} | style)}")
     losses = [row["score_lost"] for row in rows if 0 < row.get("score_lost", 0) < math.inf]
     downward = _downward(graph)
-    for (a, b), row in zip(graph.directed + graph.undirected, rows, strict=True):
+    for (a, b), row in zip(graph.pairs, rows, strict=True):
         style = {"class": f"{key[a]} {key[b]}"}
         if row["kind"] == "undirected":
             style["dir"] = "none"
+        elif row["kind"] != "directed":
+            tail_shape, head_shape = (_MARK_SHAPES[mark] for mark in EDGE_KINDS[row["kind"]][:2])
+            style |= {"dir": "both", "arrowtail": tail_shape, "arrowhead": head_shape}
         if not plain:
             style |= _edge_style(row, max(losses, default=1), labelled=len(rows) <= _MOST_LABELLED)
         tail, head = (b, a) if (b, a) in downward else (a, b)
@@ -166,7 +171,7 @@ def _dot(subject: Graph | Result, graph: Graph, layout: dict[str, object]) -> st
 def _downward(graph: Graph) -> set[Edge]:
     """Give directions along which a pattern's undirected edges fit into the layers."""
     with suppress(EvographError):
-        return set(to_dag(graph).directed) if graph.kind == "pattern" else set()
+        return set(to_dag(graph).directed) if graph.form.has_arrows and graph.undirected else set()
     return set()
 
 

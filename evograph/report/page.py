@@ -66,7 +66,7 @@ def _stability(result: Result) -> str:
         f"Adjacency is the share of {plural(stability.resamples, 'resample')} "
         f"({stability.method}) that join the pair."
     )
-    if stability.kind != "undirected":
+    if result.graph.form.has_arrows:
         meaning += " Direction is the share of those that agree with the edge's mark."
     if absent.empty:
         return f'<p class="hint">{text(meaning)}</p>'

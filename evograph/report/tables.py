@@ -54,7 +54,7 @@ def edge_table(result: Result) -> str:
     """List the edges, the strongest first. A row has the classes of its nodes in the drawing."""
     graph, edges = result.graph, result.edges
     key = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
-    pairs = graph.directed + graph.undirected
+    pairs = graph.pairs
     named = pd.DataFrame(
         {
             "source": [str(a) for a, _ in pairs],

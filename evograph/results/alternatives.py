@@ -7,10 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import plain_interrupts
-from evograph.graphs.chordal import members, rows_of
-from evograph.results.neighbours import Neighbours
 from evograph.results.search_record import Search
 from evograph.scores.dag.score import DagScore
+from evograph.search import search_for
 
 __all__ = ["near_best"]
 
@@ -37,8 +36,8 @@ def near_best(search: Search, seen: Iterable[Masks], count: int) -> list[tuple[f
         The score and masks of each model other than the best graph's, the best first.
     """
     problem, (best, *others) = search.problem, seen
-    equivalent = problem.space.directed and problem.score.equivalent
-    neighbours, queue = Neighbours(problem), _Queue(search, best)
+    kind, queue = problem.space.kind, _Queue(search, best)
+    ranking = problem.workspace(search_for(kind).Ranking)
     queue.offer(iter(others), in_order=False)
     # The work is bounded by counts and not by the clock, so that one result has one answer.
     cheap = isinstance(problem.score, DagScore)
@@ -47,13 +46,13 @@ def near_best(search: Search, seen: Iterable[Masks], count: int) -> list[tuple[f
     visits: Counter[Hashable] = Counter()
     found: list[tuple[float, Masks]] = []
     for score, masks in queue:
-        model = _pattern_key(masks) if equivalent else masks.tobytes()
+        model = kind.class_key(masks) if problem.score.equivalent else masks.tobytes()
         visits[model] += 1
         if visits[model] == 1 and masks is not best:
             found.append((score, masks))
         if steps and visits[model] <= steps_a_model:
             steps -= 1
-            nearest = neighbours(masks, 2 * count, steps_a_model - visits[model])
+            nearest = ranking.neighbours(masks, 2 * count, steps_a_model - visits[model])
             queue.offer(nearest, in_order=cheap and search.has_stock_evaluate)
         # While steps are left it goes further, since a good model may lie behind a worse one.
         if len(found) >= count * (3 if steps else 1):
@@ -87,16 +86,3 @@ class _Queue:
             _, _, score, masks, rest = heapq.heappop(self._heap)
             self.offer(rest, in_order=True)
             yield score, masks
-
-
-def _pattern_key(masks: Masks) -> Hashable:
-    """Give what just the equivalent DAGs share: their adjacencies and their colliders."""
-    parents = rows_of(masks)
-    arcs = [(parent, child) for child, row in enumerate(parents) for parent in members(row)]
-    adjacent, colliding = list(parents), [0] * len(parents)
-    for parent, child in arcs:
-        adjacent[parent] |= 1 << child
-    for parent, child in arcs:
-        if parents[child] & ~adjacent[parent] != 1 << parent:
-            colliding[child] |= 1 << parent
-    return tuple(adjacent), tuple(colliding)

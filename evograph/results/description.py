@@ -7,8 +7,9 @@ from evograph.families.regression.ties import tied_arrows
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph
+from evograph.graphs.kinds import Kind
+from evograph.graphs.kinds.forms import EDGE_KINDS
 from evograph.results.search_record import Search
-lazy import evograph
 lazy from evograph.results.result import Result
 
 __all__ = [
@@ -33,7 +34,6 @@ FORMATS = {
 }
 """How to round each column of the edge table for reading."""
 
-_TITLES = {"dag": "DAG", "pattern": "Pattern", "undirected": "Undirected graph"}
 _REASONS = {
     "stall": "it had stopped improving",
     "time": "its time was up",
@@ -46,7 +46,12 @@ _REASONS = {
     "callback": "a callback asked it to",
 }
 _MOST_IN_FORMULA = 20
-_CLASS = re.compile(r"\b[A-Z]\w*(?=\()")
+# Where a user finds the classes that an algorithm's repr can name.
+_HOMES = {
+    "eg.": "Annealing|Elitist|Islands|Memetic|Semga|Stop",
+    "eg.algorithms.": "Backward|EdwardsHavranek|Exact|Exhaustive|Forward|Greedy|RandomSearch"
+    "|Truncation",
+}
 
 
 def plural(count: int, noun: str) -> str:
@@ -64,13 +69,13 @@ def headline(result: Result) -> str:
             f"{source} in {plural(data.rows, 'row')}" if data.rows else f"covariances of {source}"
         )
     size = f"{plural(len(graph.nodes), 'variable')} with {plural(graph.n_edges, 'edge')}"
-    return f"{_TITLES[graph.kind]} of {size}, from {source}"
+    return f"{graph.form.noun[0].upper()}{graph.form.noun[1:]} of {size}, from {source}"
 
 
 def sentences(result: Result) -> list[str]:
     """Give the formula of a small undirected model, the score, and how the search ended."""
     graph, settings, lines = result.graph, result.settings, []
-    if graph.kind == "undirected" and len(graph.nodes) <= _MOST_IN_FORMULA:
+    if not graph.form.has_arrows and len(graph.nodes) <= _MOST_IN_FORMULA:
         lines.append(f"Cliques: {graph.to_formula()}")
     if tied := tied_arrows(graph, result.space, settings["family"]):
         arrows = _cut([f"{source} -> {target}" for source, target in tied], _MOST_IN_FORMULA)
@@ -114,10 +119,7 @@ def describe(result: Result, *, most: int | None = None, table: bool = False) ->
 
 
 def _edge_lines(result: Result) -> list[str]:
-    graph = result.graph
-    names = [f"{a} -> {b}" for a, b in graph.directed] + [
-        f"{a} -- {b}" for a, b in graph.undirected
-    ]
+    names = [f"{a} {EDGE_KINDS[kind].symbol} {b}" for a, b, kind in result.graph.edge_list()]
     measures = result.edges.iloc[:, 3:].dropna(axis=1, how="all").set_axis(names)
     formatters = {name: FORMATS[name].format for name in measures.columns}
     return measures.to_string(formatters=formatters, na_rep="").splitlines()
@@ -162,22 +164,23 @@ def settings_of(search: Search) -> dict[str, Any]:
     } | {name: value for name, value in optional.items() if value}
 
 
-def _qualified(name: re.Match[str]) -> str:
-    homes = {"eg.": evograph, "eg.algorithms.": evograph.algorithms}
-    return next((path for path, home in homes.items() if name[0] in dir(home)), "") + name[0]
+def _qualified(call: str) -> str:
+    for home, classes in _HOMES.items():
+        call = re.sub(rf"\b({classes})\(", rf"{home}\1(", call)
+    return call
 
 
 def _keywords(options: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
-def repeating_call(settings: dict[str, Any], *, directed: bool) -> str:
+def repeating_call(settings: dict[str, Any], kind: Kind) -> str:
     """Spell out the call of `learn_dag` or `learn_undirected` that the settings stand for."""
     options = {
         "score": settings.get("score_object", repr(settings["score"])),
         "penalty": repr(settings["penalty"]),
         "family": repr(settings["family"]),
-        "algorithm": _CLASS.sub(_qualified, settings["algorithm"]),
+        "algorithm": _qualified(settings["algorithm"]),
         "genome": repr(settings["genome"]),
     }
     if "knowledge" in settings:
@@ -186,5 +189,4 @@ def repeating_call(settings: dict[str, Any], *, directed: bool) -> str:
         options["stop"] = f"eg.Stop({_keywords(settings['stop'])})"
     options |= {k: repr(settings[k]) for k in ("decomposable", "seed") if k in settings}
     lines = [settings["data"], *(f"{name}={text}" for name, text in options.items())]
-    function = "learn_dag" if directed else "learn_undirected"
-    return "".join([f"eg.{function}(\n", *(f"    {line},\n" for line in lines), ")"])
+    return "".join([f"eg.learn_{kind.name}(\n", *(f"    {line},\n" for line in lines), ")"])

@@ -10,10 +10,11 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, plain_interrupts
 from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.kinds import DAG, UNDIRECTED
 from evograph.graphs.stability import Stability
 from evograph.models.dag import fit_dag
 from evograph.models.undirected import fit_undirected
-from evograph.numerics.masks import flipped, toggled
+from evograph.numerics.masks import toggled
 from evograph.results.search_record import Search
 
 __all__ = ["measure_edges", "with_stability"]
@@ -24,21 +25,16 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     """Measure the edges of ``graph``, which is the masks' own graph or its pattern."""
     score, space = search.problem.score, search.problem.space
     scored = space.decode(masks)
-    arcs = set(scored.directed + scored.undirected)
-    edges = [e if e in arcs else (e[1], e[0]) for e in graph.directed + graph.undirected]
+    arcs = set(scored.pairs)
+    edges = [e if e in arcs else (e[1], e[0]) for e in graph.pairs]
+    columns, measure = _EFFECT_SIZES[space.kind]
+    sizes, unknown = measure(score.dataset, scored, score.family), (math.nan,) * len(columns)
     table = graph.edges
-    if space.directed:
-        regressions = _regressions(score.dataset, scored, score.family)
-        sizes = np.array([regressions.get(edge, (math.nan,) * 3) for edge in edges]).reshape(-1, 3)
-        sizes[len(graph.directed) :, :2] = math.nan  # a coefficient needs a direction
-        table[["coefficient", "standard_error", "partial_correlation"]] = sizes
-    else:
-        partials = _partial_correlations(score.dataset, scored, score.family)
-        table["partial_correlation"] = np.array([partials.get(edge, math.nan) for edge in edges])
+    table[columns] = np.array([sizes.get(e, unknown) for e in edges]).reshape(-1, len(columns))
+    table.loc[table["kind"] != "directed", columns[:-1]] = math.nan  # a slope needs a direction
     best = search.score_of(masks)
     pairs = [(space.index[a], space.index[b]) for a, b in edges]
-    remove = toggled if space.directed else flipped
-    reduced = (remove(masks, [pair]) for pair in pairs)
+    reduced = (toggled(masks, space.kind.arcs([pair])) for pair in pairs)
     table["score_lost"] = np.array([search.score_of(other) - best for other in reduced])
     return table
 
@@ -56,7 +52,9 @@ def _regressions(dataset: Dataset, dag: Graph, family: str) -> dict[Edge, tuple[
     }
 
 
-def _partial_correlations(dataset: Dataset, graph: Graph, family: str) -> dict[Edge, float]:
+def _partial_correlations(
+    dataset: Dataset, graph: Graph, family: str
+) -> dict[Edge, tuple[float, ...]]:
     measured: set[Hashable] = set(dataset.names[dataset.n_discrete :])
     edges = [edge for edge in graph.undirected if measured.issuperset(edge)]
     if not edges or family not in ("gaussian", "homogeneous"):
@@ -64,16 +62,21 @@ def _partial_correlations(dataset: Dataset, graph: Graph, family: str) -> dict[E
     matrix = fit_undirected(dataset, graph, family=family).partial_correlations
     place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
     values = matrix.to_numpy()
-    return {(a, b): float(values[place[a], place[b]]) for a, b in edges}
+    return {(a, b): (float(values[place[a], place[b]]),) for a, b in edges}
+
+
+_EFFECT_SIZES = {
+    DAG: (["coefficient", "standard_error", "partial_correlation"], _regressions),
+    UNDIRECTED: (["partial_correlation"], _partial_correlations),
+}
 
 
 def with_stability(table: pd.DataFrame, graph: Graph, stability: Stability) -> pd.DataFrame:
     """Add how often resamples join each pair, and how often those agree with the edge's mark."""
-    edges = graph.directed + graph.undirected
-    counts = np.array([stability.counts(*edge) for edge in edges], np.float64).reshape(-1, 3)
+    counts = np.array([stability.counts(*edge) for edge in graph.pairs], np.float64).reshape(-1, 3)
     joined = counts.sum(axis=1)
     table = table.assign(adjacency=joined / stability.resamples)
-    if graph.kind != "undirected":
+    if graph.form.has_arrows:
         agreeing = np.where(table["kind"] == "directed", counts[:, 0], counts[:, 2])
         table["direction"] = agreeing / np.where(joined, joined, math.nan)
     return table

@@ -75,7 +75,7 @@ class Frontier:
         score = self._score
         return {
             "data": score.dataset.fingerprint,
-            "kind of graph": "directed" if self.space.directed else "undirected",
+            "kind of graph": self.space.kind.edge_kind,
             "family": score.family,
             "score": score.name,
             "complexity term": [score.parameter_cost, round(score.edge_cost, 9)],
@@ -219,7 +219,7 @@ class Frontier:
         return kept
 
     def _count_edges(self, n_arcs: int) -> int:
-        return n_arcs if self.space.directed else n_arcs // 2
+        return n_arcs // self.space.kind.bits_an_edge
 
     def _checked(self, penalty: float | None) -> float:
         if penalty is None:

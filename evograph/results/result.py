@@ -14,7 +14,6 @@ from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
-from evograph.graphs.patterns import to_pattern
 from evograph.graphs.space import Space
 from evograph.results.description import describe, repeating_call, settings_of, what_differs
 from evograph.results.frontier import Frontier
@@ -91,7 +90,7 @@ class Result:
     @cached_property
     def dag(self) -> Graph:
         """The DAG that was scored."""
-        if not self.space.directed:
+        if not self.space.kind.has_dag:
             raise EvographError("An undirected search has no DAG. Use result.graph.")
         return self.space.decode(self.masks)
 
@@ -102,10 +101,7 @@ class Result:
 
     def _graph_of(self, masks: Masks) -> Graph:
         graph = self.space.decode(masks)
-        if not self.equivalent:
-            return graph
-        known = [(a, b) for a, b in graph.directed if not self.space.allows(b, a)]
-        return to_pattern(graph, known=known)
+        return self.space.kind.pattern(graph, self.space) if self.equivalent else graph
 
     # The evidence.
 
@@ -131,7 +127,6 @@ class Result:
 
     @cached_property
     def _measured_edges(self) -> pd.DataFrame:
-
         return measure_edges(self.search, self.masks, self.graph)
 
     @property
@@ -154,7 +149,6 @@ class Result:
 
     @cached_property
     def _near_best(self) -> list[tuple[float, Masks]]:
-
         penalty = self.models.penalty or 0.0
         models = sorted(self.models.models.values(), key=lambda model: model.score(penalty))
         seen = [self.masks, *map(self.models.masks, models[: 2 * _ALTERNATIVES])]
@@ -193,7 +187,7 @@ class Result:
     @property
     def call(self) -> str:
         """The `settings` as a Python call."""
-        return repeating_call(self.settings, directed=self.space.directed)
+        return repeating_call(self.settings, self.space.kind)
 
     @property
     def interrupted(self) -> bool:
@@ -264,5 +258,4 @@ class Result:
         return describe(self, most=_MOST_EDGES_ECHOED)
 
     def _repr_html_(self) -> str | None:
-
         return result_html(self)

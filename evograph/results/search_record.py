@@ -12,7 +12,6 @@ from evograph.genomes.binding import bind, is_built_in
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.search.budget import Stop
-lazy from evograph.algorithms.algorithm import Algorithm
 
 __all__ = ["DataSummary", "Search"]
 
@@ -21,7 +20,7 @@ class Search(NamedTuple):
     """What it takes to score more graphs, or to search again. It holds the data."""
 
     problem: Problem
-    algorithm: Algorithm
+    algorithm: Any
     toolbox: base.Toolbox
     genome: type[Genome]
     stop: Stop

@@ -21,7 +21,7 @@ def result_of(run: Run) -> Result:
         evaluations=run.budget.evaluations,
         seconds=run.budget.seconds,
         space=problem.space,
-        equivalent=problem.space.directed and problem.score.equivalent,
+        equivalent=problem.score.equivalent,
         masks=masks,
         models=copy.copy(run.frontier),
         records=list(run.records),

@@ -5,7 +5,7 @@ import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from deap import base
@@ -17,7 +17,6 @@ from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import GraphLike
-from evograph.graphs.patterns import to_dag
 from evograph.numerics.randomness import seeded
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
@@ -28,14 +27,21 @@ from evograph.runs.terminal import deferred_interrupt, progress_bar
 from evograph.runs.variation import Variation, check_offspring, checked_fitness
 from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
-lazy from evograph.algorithms.algorithm import Algorithm
-lazy from evograph.algorithms.islands import Islands
 
 __all__ = ["Run"]
 
 _FULL_LOG = 10_000  # generations; from then on the log thins out, so that memory stays bounded
 _MOST_IDLE = 10_000  # generations; a search that scores nothing would never use up its evaluations
 _RESUMABLE = ("generations", "stall", "time", "target", "callback")
+
+
+class _Algorithm(Protocol):
+    """What a run asks of an `eg.Algorithm`."""
+
+    def initialise(self, run: Run) -> list[Genome]: ...
+    def advance(self, run: Run) -> list[Genome]: ...
+    def default_stop(self, problem: Problem) -> Stop: ...
+    def on_islands(self, count: int) -> _Algorithm: ...
 
 
 class Run:
@@ -84,7 +90,7 @@ class Run:
 
     def __init__(
         self,
-        algorithm: Algorithm,
+        algorithm: _Algorithm,
         toolbox: base.Toolbox,
         *,
         seed: int = 0,
@@ -102,7 +108,7 @@ class Run:
         check_count("islands", islands, 1)
         check_n_jobs(n_jobs)
         if islands > 1:
-            algorithm = Islands(algorithm, islands)
+            algorithm = algorithm.on_islands(islands)
         self.algorithm, self.seed, self.n_jobs = algorithm, int(seed), n_jobs
         self.template, self.problem = toolbox, problem_of(toolbox)
         stop = Stop() if stop is None else stop if isinstance(stop, Stop) else Stop() | stop
@@ -162,7 +168,7 @@ class Run:
             masks = given.masks()
         else:
             graph = given.to_graph() if isinstance(given, Genome) else given
-            masks = space.encode(to_dag(graph) if space.directed else graph)
+            masks = space.encode(space.kind.member(graph))
         if fault := space.violation(masks) or (individual := self.encode(masks)).fault():
             raise EvographError(f"A starting graph {fault}.")
         return individual
@@ -227,7 +233,7 @@ class Run:
         """End the run after this generation."""
         self.stop_reason = reason
 
-    def subrun(self, algorithm: Algorithm, problem: Problem, **options: Any) -> Run:
+    def subrun(self, algorithm: _Algorithm, problem: Problem, **options: Any) -> Run:
         """Start a run of the same operators on another problem, charged to this run's budget."""
         options.setdefault("seed", int(self.rng.integers(1 << 62)))
         run = Run(algorithm, rebound(self.template, problem), progress=False, **options)

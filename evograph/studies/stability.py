@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import compress
-from typing import cast
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Ints
 from evograph.foundation.errors import EvographError, check_choice, check_count, plain_interrupts
 from evograph.genomes.binding import rebound
-from evograph.genomes.toolbox import dag_problem, undirected_problem
-from evograph.graphs.graph import Graph, Kind
+from evograph.genomes.toolbox import problem_for
+from evograph.graphs.graph import Graph
 from evograph.graphs.stability import Stability
 from evograph.numerics.masks import pack
 from evograph.results.result import Result
@@ -142,15 +141,16 @@ def _search_resample(
     rng, score, space = np.random.default_rng(seed), search.problem.score, search.problem.space
     resample, varying = _resample(score.dataset, method, rng)
     if not varying.any():  # as when all of its observations come from one row
-        kind = "undirected" if not space.directed else "pattern" if score.equivalent else "dag"
-        return Graph(space.columns, kind=cast(Kind, kind))
-    pose = partial(undirected_problem, decomposable=space.decomposable)
-    problem = (dag_problem if space.directed else pose)(
+        empty = space.kind.graph(space.columns, ())
+        return space.kind.pattern(empty, space) if score.equivalent else empty
+    problem = problem_for(
+        space.kind,
         resample,
         score=search.score_option,
         penalty=score.penalty,
         family=score.family,
         knowledge=search.problem.knowledge,
+        decomposable=space.decomposable,
     )
     if not varying.all():
         problem = problem.confined(pack(np.outer(varying, varying)))

@@ -89,7 +89,7 @@ class Variant:
         >>> algorithm.run(toolbox).stop_reason
         'finished'
         """
-        algorithm: Any = algorithm_named(self.algorithm, directed=problem.space.directed)
+        algorithm: Any = algorithm_named(self.algorithm, problem.space.kind)
         if self.settings:
             known = dataclasses.fields(algorithm) if dataclasses.is_dataclass(algorithm) else ()
             for name in self.settings:
@@ -102,7 +102,7 @@ class Variant:
             toolbox = algorithm.default_toolbox(problem, self.genome, improve)
         else:
             toolbox = self.toolbox(problem) if callable(self.toolbox) else self.toolbox
-            if problem_of(toolbox).space.directed != problem.space.directed:
+            if problem_of(toolbox).space.kind != problem.space.kind:
                 raise EvographError("One toolbox cannot search both DAGs and undirected graphs.")
             toolbox = rebound(toolbox, problem)
         for slot in ("individual", "select", *VARYING_SLOTS):

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise, product
 
 from evograph.foundation.errors import EvographError
-from evograph.graphs.graph import Edge, Graph, Kind
+from evograph.graphs.graph import Edge, Graph
 
 __all__ = ["read_dot", "write_dot"]
 
@@ -44,7 +44,7 @@ def read_dot(text: str) -> Graph:
     if parser.next != "{":
         parser.name()
     nodes = parser.block({"dir": "forward" if directed else "none"})
-    kind: Kind | None = None if directed or parser.arcs else "undirected"
+    kind = None if directed or parser.arcs else "undirected"
     return Graph(nodes, parser.arcs, parser.links, kind=kind)
 
 

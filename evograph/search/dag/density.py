@@ -7,20 +7,21 @@ import numpy as np
 from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, empty_masks
 from evograph.scores.dag.score import DagScore
+from evograph.scores.score import Score
 from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
 
 __all__ = ["calibrated"]
 
 
-def calibrated(score: DagScore, space: Space, budget: Budget) -> DagScore:
+def calibrated(score: Score, space: Space, budget: Budget) -> Score:
     """Price an edge at twice the log of the odds against any one arrow.
 
     The odds come from a pilot: one descent at penalty 1 and the score's own edge cost. It sees
     neither the seed nor the knowledge, so all runs on one table use the same score. If it uses up
     the budget's time, the edge cost stays as it is. Either way the score keeps the pilot's DAG.
     """
-    if not score.edge_cost:
+    if not isinstance(score, DagScore):
         return score
     size, probe = len(space), score.repriced(penalty=1)
     order, masks = probe.promising_order(np.random.default_rng(0)), empty_masks(size)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints, Masks
+from evograph.graphs.orders import sort_topologically
 from evograph.numerics import bits
 from evograph.numerics.jit.compiled import inline, kernel
-from evograph.search.dag.orders import sort_topologically
 
 __all__ = ["take_better_groups"]
 

@@ -1,21 +1,23 @@
 """Local search over undirected graphs, by adding and removing edges."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from evograph.foundation.arrays import Masks
-from evograph.graphs.chordal import Regions, Rows, flip_keeps_decomposable, rows_of
+from evograph.graphs.chordal import Regions, Rows, rows_of
+from evograph.graphs.kinds.undirected import can_flip, nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, edges_of, flipped, pack, unpack
 from evograph.scores.score import Score
 from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
+from evograph.search.ranking import MOST_UNRANKED, cheapest_first
 from evograph.search.undirected.descent import LEAST_GAIN, Descent
 from evograph.search.undirected.effort import EASY, UTMOST, effort, is_always_easy
 from evograph.search.undirected.forecasts import FEW_VARIABLES, Forecast, Forecaster
-from evograph.search.undirected.repair import nearest_in_space
 
 __all__ = ["FlipSearch"]
 
@@ -186,9 +188,22 @@ class FlipSearch:
         degree = max(rows[a].bit_count(), rows[b].bit_count())
         if degree >= self._most_neighbours and not rows[a] >> b & 1:
             return False
-        if not self.space.decomposable:
-            return True
-        return flip_keeps_decomposable(rows, self.space.n_discrete, a, b, regions)
+        return can_flip(self.space, rows, a, b, regions)
+
+    def neighbours(self, masks: Masks, count: int, _ties: int) -> Iterator[Masks]:
+        """Yield the ``count`` graphs one flip away that have the best forecasts."""
+        space, rows = self.space, rows_of(masks)
+        if self.forecaster is not None:
+            costs = -self.forecaster.gains(masks)
+        else:
+            costs, count = np.where(unpack(masks), -1.0, 0.0), MOST_UNRANKED
+        for a, b in cheapest_first(costs, np.triu(unpack(space.allowed & ~space.required))):
+            other = flipped(masks, [(a, b)])
+            # An edge that pays nothing can multiply the cells of a fit many times over.
+            if can_flip(space, rows, a, b) and self.effort(other) <= 2 * self.effort(masks):
+                yield other
+                if not (count := count - 1):
+                    return
 
     def gain(self, masks: Masks, other: Masks, *, exact: bool) -> float:
         """Give the fall in the score from one graph to another, or its forecast."""

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Masks
+from evograph.graphs.kinds.undirected import nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.jit.compiled import kernel
 from evograph.numerics.masks import count_arcs, pack
 from evograph.scores.score import Score
-from evograph.search.undirected.repair import nearest_in_space
+from evograph.search.budget import Budget
 from evograph.search.undirected.stand_in import stand_in
 
 __all__ = ["Neighbourhoods", "calibrated"]
@@ -86,17 +87,15 @@ class Neighbourhoods:
         return nearest_in_space(pack(upper | upper.T), self.space, rng)
 
 
-def calibrated(score: Score, space: Space) -> Score:
+def calibrated(score: Score, space: Space, _: Budget) -> Score:
     """Price an edge by the odds against it, which neighbourhood selection estimates.
 
     That selection sees neither the seed nor the knowledge, so all runs on one table use the same
     score. BIC's own price expects effects of unit size. Those in doubt are far smaller, so some of
     the price is given back for each parameter: all of it, as a rule, with three levels or more.
     """
-    if not score.edge_cost:
-        return score
     dataset, size, probe = score.dataset, len(space), score.repriced(penalty=1)
-    found = Neighbourhoods(probe, Space.unconstrained(space.names, directed=False)).agreed()
+    found = Neighbourhoods(probe, Space.unconstrained(space.names, kind=space.kind)).agreed()
     freedoms = [1] * (size - dataset.n_discrete) + sorted(len(own) - 1 for own in dataset.levels)
     threshold = sum(probe.penalties) * max(1 - 2.5 / dataset.n, 0)  # with Bartlett's correction
     by_chance = math.comb(freedoms.count(1), 2) * math.erfc(math.sqrt(threshold / 2))
