@@ -41,7 +41,7 @@ def fit(
     family = family_of(graph) if family is None else family
     if not isinstance(graph, str):
         graph = as_graph(graph)
-        if graph.kind != "undirected":
+        if graph.form.has_arrows:
             return fit_dag(dataset, graph, family=family)
 
     return fit_undirected(dataset, graph, family=family)

@@ -16,7 +16,7 @@ from evograph.genomes.binding import problem_of
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem
 from evograph.graphs.graph import Graph, GraphLike, as_graph
-from evograph.graphs.patterns import to_pattern
+from evograph.graphs.kinds.dag import as_pattern
 from evograph.runs.fingerprint import fingerprint, problem_fingerprints
 from evograph.runs.parallel import check_n_jobs, perform_all
 from evograph.runs.terminal import counted
@@ -213,15 +213,11 @@ def _unit(budgets: list[Any]) -> str:
 def _comparable(truth: GraphLike | None, problem: Problem) -> Graph | None:
     if truth is None:
         return None
-    graph, directed = as_graph(truth), problem.space.directed
-    graph.check_nodes(problem.space.columns)
-    if graph.directed and not directed:
+    graph, space = as_graph(truth), problem.space
+    graph.check_nodes(space.columns)
+    if graph.directed and not space.kind.has_dag:
         raise EvographError("The truth of an undirected problem must be an undirected graph.")
-    return (
-        to_pattern(graph)
-        if graph.kind == "dag" and directed and problem.score.equivalent
-        else graph
-    )
+    return as_pattern(graph) if problem.score.equivalent else graph
 
 
 def _definition(

@@ -64,7 +64,7 @@ class Trial:
         if self.truth is not None:
             comparison = compare(result.graph, self.truth)
             row |= {name: getattr(comparison, name) for name in _DISTANCES}
-            if result.space.directed:
+            if result.space.kind.has_dag:
                 row |= error_rates(result.graph, self.truth)._asdict()
         tallies = list(map(asdict, run.variation.tallies))
         return {"row": row, "trace": run.improvements, "operators": tallies}

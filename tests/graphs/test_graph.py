@@ -40,7 +40,7 @@ def test_edge_table():
         (lambda: eg.Graph("aa"), "two nodes called 'a'"),
         (lambda: eg.Graph(directed=["ab", "bc", "ca"]), "cycle: a -> b -> c -> a"),
         (lambda: eg.Graph(undirected=["aa"]), "to itself"),
-        (lambda: eg.Graph(directed=["ab"], undirected=["ba"]), "both a directed and"),
+        (lambda: eg.Graph(directed=["ab"], undirected=["ba"]), "two edges: directed and"),
         (lambda: eg.Graph(undirected=["ab"], kind="dag"), "A DAG cannot"),
         (lambda: eg.Graph.from_networkx(nx.DiGraph(["ab", "ba"])), "cycle"),
     ],
