@@ -46,7 +46,8 @@ def test_plain_bic_cannot_fit_exactly_where_rows_are_few():
 
 @pytest.mark.parametrize("learn", LEARNERS)
 def test_one_column(learn):
-    assert learn(eg.example()[["pests"]]).graph == eg.Graph(["pests"])
+    kind = "pattern" if learn is eg.learn_dag else "undirected"
+    assert learn(eg.example()[["pests"]]).graph == eg.Graph(["pests"], kind=kind)
 
 
 @pytest.mark.parametrize(

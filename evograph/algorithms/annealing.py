@@ -48,6 +48,11 @@ class Annealing(Schedule):
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
 
+    References
+    ----------
+    Harwood and Scheines (2002). Genetic algorithm search over causal models. Technical report CMU-
+    PHIL-131, section 3.
+
     Examples
     --------
     >>> stages = eg.learn_dag(eg.example(), algorithm="annealing").details["stages"]

@@ -65,6 +65,11 @@ class EdwardsHavranek(Algorithm):
     alpha
         The level of the test.
 
+    References
+    ----------
+    Edwards and Havránek (1985). A fast procedure for model search in multidimensional contingency
+    tables. Biometrika 72.
+
     Examples
     --------
     >>> table = eg.example()[["altitude", "temperature", "pests"]]

@@ -28,6 +28,11 @@ class Elitist(Algorithm):
     mutation
         The chance that an offspring is mutated.
 
+    References
+    ----------
+    Blauth and Pigeot (2002). Using genetic algorithms for model selection in graphical models. SFB
+    386, paper 278, section 4.
+
     Examples
     --------
     >>> eg.learn_dag(eg.example(), algorithm=eg.Elitist(mutation=0.5)).generations

@@ -21,6 +21,11 @@ class Exact(Algorithm):
     Time and memory double with each variable. If a limit or Ctrl-C ends it early, the result is
     a local optimum, and its ``stop_reason`` is not ``"optimal"``.
 
+    References
+    ----------
+    Silander and Myllymäki (2006). A simple approach for finding the globally optimal Bayesian
+    network structure. UAI.
+
     Examples
     --------
     >>> eg.learn_dag(eg.example(), algorithm="exact").stop_reason

@@ -28,6 +28,11 @@ class Semga(Schedule):
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
 
+    References
+    ----------
+    Harwood and Scheines (2002). Genetic algorithm search over causal models. Technical report CMU-
+    PHIL-131, section 2.
+
     Examples
     --------
     >>> result = eg.learn_dag(eg.example(), algorithm=Semga(penalties=[0.5, 1, 4]))

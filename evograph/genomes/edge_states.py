@@ -22,6 +22,11 @@ class EdgeStates(Genome):
     forward is from the lower number to the higher. An operator that may close a cycle, as DEAP's
     own do, needs the decorator `repaired`.
 
+    References
+    ----------
+    Harwood and Scheines (2002). Genetic algorithm search over causal models. Technical report CMU-
+    PHIL-131.
+
     Examples
     --------
     >>> space = eg.Space.unconstrained("abc", directed=True)

@@ -17,6 +17,7 @@ from evograph.genomes import edge_states_kernels as kernels
 from evograph.genomes import edge_states_moves as moves
 from evograph.genomes.choice import OneOf
 from evograph.genomes.edge_states import EdgeStates
+from evograph.genomes.genome import repair_all
 from evograph.genomes.ordering_operators import improve_by_reinsertion, random_ordering
 from evograph.genomes.problem import Problem
 from evograph.numerics.randomness import Rng, generator_from, stream_from
@@ -48,18 +49,12 @@ def random_edge_states(
     return kind.from_ordering(random_ordering(problem=problem, degree=degree, rng=rng))
 
 
-def _repaired(first: EdgeStates, second: EdgeStates) -> tuple[EdgeStates, ...]:
-    first.repair()
-    second.repair()
-    return first, second
-
-
 def mate_uniform(
     first: EdgeStates, second: EdgeStates, *, share: float = 0.5, rng: Rng = None
 ) -> tuple[EdgeStates, ...]:
     """Trade each gene with probability ``share``."""
     kernels.trade_genes(first.states, second.states, 0, float(share), stream_from(rng))
-    return _repaired(first, second)
+    return repair_all(first, second)
 
 
 def mate_one_point(
@@ -68,7 +63,7 @@ def mate_one_point(
     """Trade all the genes after a random cut."""
     cut = 1 + int(generator_from(rng).random() * (len(first) - 1))
     kernels.trade_genes(first.states, second.states, cut, 1.0, np.zeros(1, np.uint64))
-    return _repaired(first, second)
+    return repair_all(first, second)
 
 
 def mate_parent_sets(
@@ -77,7 +72,7 @@ def mate_parent_sets(
     """Trade each node's whole parent set, and so its local score, with probability ``share``."""
     size = len(first.space)
     kernels.trade_parent_sets(first.states, second.states, size, float(share), stream_from(rng))
-    return _repaired(first, second)
+    return repair_all(first, second)
 
 
 def _edited(individual: EdgeStates, move: int, walk: int, rng: Rng) -> tuple[EdgeStates]:

@@ -13,7 +13,7 @@ from evograph.genomes.choice import OneOf
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.space import Space
 
-__all__ = ["Genome", "Minimise", "Repaired", "repaired"]
+__all__ = ["Genome", "Minimise", "Repaired", "repair_all", "repaired"]
 
 
 class Minimise(base.Fitness):  # type: ignore[misc]
@@ -107,6 +107,13 @@ class Genome(array.array[int]):
         return f"<{type(self).__name__} over {len(self.space)} variables{score}>"
 
 
+def repair_all[Individual: Genome](*individuals: Individual) -> tuple[Individual, ...]:
+    """Repair offspring, and give them back as an operator does."""
+    for individual in individuals:
+        individual.repair()
+    return individuals
+
+
 def repaired(operator: Callable[..., Any]) -> Callable[..., tuple[Genome, ...]]:
     """Make any crossover or mutation safe, by repairing the offspring that it returns.
 
@@ -133,7 +140,4 @@ class Repaired:
 
     def __call__(self, *individuals: Genome, **options: Any) -> tuple[Genome, ...]:
         """Call the operator, and repair its offspring."""
-        offspring = tuple(self.operator(*individuals, **options))
-        for child in offspring:
-            child.repair()
-        return offspring
+        return repair_all(*self.operator(*individuals, **options))

@@ -11,7 +11,7 @@ from deap import base
 from evograph.foundation.arrays import Bools, Ints, Masks
 from evograph.foundation.errors import EvographError
 from evograph.genomes.choice import OneOf
-from evograph.genomes.genome import Genome
+from evograph.genomes.genome import Genome, repair_all
 from evograph.genomes.ordering import Ordering
 from evograph.genomes.problem import Problem
 from evograph.graphs.orders import scramble_regions
@@ -54,12 +54,6 @@ def additive_score(problem: Problem) -> DagScore:
     return problem.score
 
 
-def _repaired(*individuals: Ordering) -> tuple[Ordering, ...]:
-    for individual in individuals:
-        individual.repair()
-    return individuals
-
-
 def _symmetric(chosen: Bools) -> Bools:
     upper = np.triu(chosen, 1)
     return upper | upper.T
@@ -72,7 +66,7 @@ def random_ordering(
     rng, size = generator_from(rng), len(problem.space)
     individual = kind(rng.permutation(size).tobytes(), problem.space)
     individual.skeleton = pack(_symmetric(rng.random((size, size)) * (size - 1) < degree))
-    return _repaired(individual)[0]
+    return repair_all(individual)[0]
 
 
 def promising_ordering(
@@ -90,9 +84,9 @@ def promising_ordering(
     score = additive_score(problem)
     if score.pilot_dag is not None and budget and not (budget.evaluations or budget.answered):
         budget.spend(1)
-        return _repaired(kind.from_masks(score.pilot_dag, problem.space))[0]
+        return repair_all(kind.from_masks(score.pilot_dag, problem.space))[0]
     order = score.promising_order(generator_from(rng))
-    return _repaired(kind(order.tobytes(), problem.space))[0]
+    return repair_all(kind(order.tobytes(), problem.space))[0]
 
 
 def _keep_and_fill(first: Ordering, second: Ordering, kept: Bools) -> tuple[Ordering, ...]:
@@ -101,7 +95,7 @@ def _keep_and_fill(first: Ordering, second: Ordering, kept: Bools) -> tuple[Orde
         moving = np.ones(len(own), np.bool_)
         moving[own[kept]] = False
         child.order[~kept] = other[moving[other]]
-    return _repaired(first, second)
+    return repair_all(first, second)
 
 
 def mate_order(first: Ordering, second: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
@@ -121,7 +115,7 @@ def _trade_edges(first: Ordering, second: Ordering, pairs: Bools) -> tuple[Order
     differences = (first.skeleton ^ second.skeleton) & pack(pairs)
     first.skeleton ^= differences
     second.skeleton ^= differences
-    return _repaired(first, second)
+    return repair_all(first, second)
 
 
 def mate_skeleton_uniform(
@@ -168,14 +162,14 @@ def mutate_swap(individual: Ordering, *, swaps: int = 1, rng: Rng = None) -> tup
     """Let two random nodes change places, ``swaps`` times."""
     for a, b in _draw_places(individual, swaps, rng):
         individual[a], individual[b] = individual[b], individual[a]
-    return _repaired(individual)
+    return repair_all(individual)
 
 
 def mutate_insert(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
     """Move a random node to a random place."""
     for origin, place in _draw_places(individual, 1, rng):
         individual.insert(place, individual.pop(origin))
-    return _repaired(individual)
+    return repair_all(individual)
 
 
 def mutate_flip(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
@@ -183,12 +177,12 @@ def mutate_flip(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...
     if len(pairs := individual.space.open_pairs):
         pair = pairs[int(generator_from(rng).random() * len(pairs))]
         individual.skeleton[pair, pair[::-1] >> 6] ^= 1 << (pair[::-1] & 63)
-    return _repaired(individual)
+    return repair_all(individual)
 
 
 def _without_turned_edges(individual: Ordering, before: Masks) -> tuple[Ordering, ...]:
     individual.assign(before & individual.masks(), individual.order)
-    return _repaired(individual)
+    return repair_all(individual)
 
 
 def mutate_shake(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
@@ -217,7 +211,8 @@ def improve_by_reinsertion(
 ) -> tuple[Genome]:
     """Move nodes to their best places in an order, choosing parents anew, until none helps.
 
-    Works on any DAG genome.
+    Works on any DAG genome. Reinsertion with grow-shrink comes from BOSS (Andrews et al.), and
+    starting each node from its present parents, and iterating the search, from FLOP.
 
     Parameters
     ----------
@@ -232,6 +227,14 @@ def improve_by_reinsertion(
         Is charged for each graph scored, and ends the search early once exhausted.
     rng
         The source of random numbers.
+
+    References
+    ----------
+    Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023). Fast scalable and accurate
+    discovery of DAGs using the best order score search and grow shrink trees. NeurIPS.
+
+    Wienöbst, Henckel and Weichwald (2025). Embracing discrete search: a reasonable approach to
+    causal structure learning. arXiv:2510.04970.
     """
     additive_score(problem)
     masks, space = individual.masks(), problem.space

@@ -55,6 +55,11 @@ class Triangle(Genome):
     is_guess
         Whether the graph was drawn only to be improved, which then need not fit it first.
 
+    References
+    ----------
+    Blauth and Pigeot (2002). Using genetic algorithms for model selection in graphical models. SFB
+    386, paper 278.
+
     Examples
     --------
     >>> space = eg.Space.unconstrained("abc", directed=False)

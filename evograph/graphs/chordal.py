@@ -2,7 +2,7 @@
 
 A set of nodes is a Python integer with one bit a node, and a graph is each node's set of
 neighbours. The first ``n_discrete`` nodes are discrete. A graph is decomposable if it is chordal
-once an extra node is joined to all of those.
+once an extra node is joined to all of those (Leimer 1989).
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,13 +19,13 @@ __all__ = [
     "Rows",
     "complete_sets",
     "components",
+    "eliminate_simplicial",
     "flip_keeps_decomposable",
     "is_decomposable",
     "junction_tree",
     "masks_of",
     "members",
     "neighbours_of",
-    "peel",
     "rows_of",
     "triangulated",
 ]
@@ -95,8 +95,8 @@ def components(rows: Rows, within: int) -> Iterator[int]:
         yield component
 
 
-def peel(rows: Rows, n_discrete: int) -> tuple[list[tuple[int, int]], int]:
-    """Take off nodes whose neighbours are all adjacent, for as long as there are any.
+def eliminate_simplicial(rows: Rows, n_discrete: int) -> tuple[list[tuple[int, int]], int]:
+    """Take off simplicial nodes, whose neighbours are all adjacent, while there are any.
 
     Such nodes have a closed-form fit given their neighbours. A discrete node must wait until it
     has no continuous neighbour.
@@ -131,7 +131,7 @@ def peel(rows: Rows, n_discrete: int) -> tuple[list[tuple[int, int]], int]:
 
 def is_decomposable(rows: Rows, n_discrete: int) -> bool:
     """Tell whether the whole graph has a closed-form fit."""
-    return not peel(rows, n_discrete)[1]
+    return not eliminate_simplicial(rows, n_discrete)[1]
 
 
 def flip_keeps_decomposable(
@@ -166,7 +166,7 @@ def triangulated(rows: Rows, allowed: Rows, n_discrete: int) -> list[int] | None
     after many dead ends.
     """
     dead_ends: set[int] = set()
-    trail = [(list(rows), peel(rows, n_discrete)[1])]
+    trail = [(list(rows), eliminate_simplicial(rows, n_discrete)[1])]
     while trail and len(dead_ends) < _MOST_DEAD_ENDS:
         filled, left = trail[-1]
         if not left:

@@ -1,11 +1,10 @@
 """The four error rates of Harwood and Scheines (2002, section 4)."""
 
-from collections.abc import Set
 from math import comb
 from typing import NamedTuple
 
 from evograph.graphs.distances import nodes_of_either
-from evograph.graphs.graph import Graph, GraphLike
+from evograph.graphs.graph import GraphLike
 from evograph.graphs.kinds.dag import as_pattern
 
 __all__ = ["ErrorRates", "error_rates"]
@@ -44,6 +43,11 @@ def error_rates(estimate: GraphLike, truth: GraphLike) -> ErrorRates:
         Patterns, or DAGs, which stand for their patterns. One may leave out nodes of the other,
         which then count as unconnected.
 
+    References
+    ----------
+    Harwood and Scheines (2002). Genetic algorithm search over causal models. Technical report CMU-
+    PHIL-131, section 4.
+
     Examples
     --------
     >>> truth = eg.Graph("abcd", directed=[("a", "c"), ("b", "c")])
@@ -55,17 +59,15 @@ def error_rates(estimate: GraphLike, truth: GraphLike) -> ErrorRates:
     found, true = as_pattern(estimate), as_pattern(truth)
     n_pairs = comb(len(nodes_of_either(found, true)), 2)
     common = found.adjacencies() & true.adjacencies()
-    found_arrows, true_arrows = (_arrows_on(common, graph) for graph in (found, true))
+    found_arrows, true_arrows = (
+        {arrow for arrow in graph.directed if frozenset(arrow) in common} for graph in (found, true)
+    )
     return ErrorRates(
         _share(found.n_edges - len(common), n_pairs - true.n_edges),
         _share(true.n_edges - len(common), true.n_edges),
         _share(len(found_arrows - true_arrows), len(common)),
         _share(len(true_arrows - found_arrows), len(true_arrows)),
     )
-
-
-def _arrows_on(adjacencies: Set[object], graph: Graph) -> set[object]:
-    return {arrow for arrow in graph.directed if frozenset(arrow) in adjacencies}
 
 
 def _share(errors: int, possible: int) -> float:

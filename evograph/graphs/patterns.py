@@ -58,6 +58,10 @@ def to_pattern(dag: GraphLike, *, known: Iterable[Edge] = ()) -> Graph:
     Graph
         The completed partially directed graph, by the four rules of Meek (1995).
 
+    References
+    ----------
+    Meek (1995). Causal inference and causal explanation with background knowledge. UAI.
+
     Examples
     --------
     >>> chain = eg.Graph(directed=[("a", "b"), ("b", "c")])
@@ -102,6 +106,11 @@ def to_dag(pattern: GraphLike) -> Graph:
     ------
     EvographError
         If no such DAG exists, as for an undirected cycle of four.
+
+    References
+    ----------
+    Dor and Tarsi (1992). A simple algorithm to construct a consistent extension of a partially
+    oriented graph. Technical report R-185, UCLA.
 
     Examples
     --------

@@ -171,7 +171,8 @@ def _dot(subject: Graph | Result, graph: Graph, layout: dict[str, object]) -> st
 def _downward(graph: Graph) -> set[Edge]:
     """Give directions along which a pattern's undirected edges fit into the layers."""
     with suppress(EvographError):
-        return set(to_dag(graph).directed) if graph.form.has_arrows and graph.undirected else set()
+        if graph.form.has_arrows and graph.undirected:
+            return set(to_dag(graph).directed)
     return set()
 
 

@@ -17,8 +17,7 @@ from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
 from evograph.results.description import describe, repeating_call, settings_of, what_differs
 from evograph.results.frontier import Frontier
-from evograph.results.search_record import DataSummary, Search
-from evograph.results.tally import Tally
+from evograph.results.search_record import DataSummary, Search, Tally
 lazy from evograph.graphs.stability import Stability
 lazy from evograph.report.drawing import draw
 lazy from evograph.report.notebook import result_html

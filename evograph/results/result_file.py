@@ -19,8 +19,7 @@ from evograph.numerics.masks import arcs_of, masks_from_arcs
 from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
-from evograph.results.search_record import DataSummary
-from evograph.results.tally import Tally
+from evograph.results.search_record import DataSummary, Tally
 
 __all__ = ["load_result", "save_result"]
 

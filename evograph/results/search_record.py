@@ -1,7 +1,8 @@
-"""What a result remembers of how it came about: the search itself, and a summary of its data."""
+"""What a result remembers of how it came about: the search, its operators and its data."""
 
 import math
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from deap import base
@@ -13,7 +14,7 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.search.budget import Stop
 
-__all__ = ["DataSummary", "Search"]
+__all__ = ["DataSummary", "Search", "Tally"]
 
 
 class Search(NamedTuple):
@@ -70,3 +71,17 @@ class DataSummary(NamedTuple):
     def of(cls, dataset: Dataset) -> DataSummary:
         """Sum up a data set."""
         return cls(dataset.n, len(dataset.weights), dataset.describe(), tuple(dataset.notes))
+
+
+@dataclass
+class Tally:
+    """One operator's record: how often it ran, for how long, and with what success."""
+
+    slot: str
+    operator: str
+    calls: int = 0
+    seconds: float = 0.0
+    offspring: int = 0
+    """Offspring that it had a part in and that were evaluated."""
+    improved: int = 0
+    """Those of them that scored better than their best parent."""

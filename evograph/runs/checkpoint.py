@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evograph.foundation.documents import DocumentFormat
 from evograph.foundation.errors import EvographError
-from evograph.results.tally import Tally
+from evograph.results.search_record import Tally
 from evograph.runs.fingerprint import check_same, fingerprint, problem_fingerprints
 from evograph.runs.snapshot import restore, snapshot_of
 lazy from evograph.runs.run import Run

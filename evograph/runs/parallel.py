@@ -20,10 +20,9 @@ lazy from joblib import Parallel, delayed, effective_n_jobs
 from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import rebound
 from evograph.genomes.problem import Problem
-from evograph.results.tally import Tally
+from evograph.results.search_record import Tally
 from evograph.runs.snapshot import restore, snapshot_of
 from evograph.search.budget import UNLIMITED, Budget, Stop
-lazy from evograph.algorithms.algorithm import Algorithm
 lazy from evograph.runs.run import Run
 
 __all__ = ["check_n_jobs", "count_workers", "finish_all", "perform_all"]
@@ -133,7 +132,7 @@ class _Turn:
     """Some generations of a run, for a worker to make."""
 
     place: int
-    algorithm: Algorithm
+    algorithm: Any
     toolbox: base.Toolbox
     problem: Problem
     token: str
@@ -145,14 +144,13 @@ class _Turn:
     cpu_seconds: float
 
     def __call__(self) -> tuple[int, dict[str, Any], list[Tally], float]:
-
         # A problem's caches serve one thread, and are worth keeping from turn to turn.
         if getattr(_WORKER, "token", None) != self.token:
             _WORKER.token, _WORKER.problem = self.token, self.problem.fresh()
         left = {"seconds": self.deadline - time.time(), "cpu_seconds": self.cpu_seconds}
         limits: dict[str, Any] = {key: max(0, left[key]) for key in left if left[key] < math.inf}
         run = Run(self.algorithm, rebound(self.toolbox, _WORKER.problem), **self.options)
-        run.budget.parent = stand_in = Budget(Stop(**limits))
+        run.budget.parent = share = Budget(Stop(**limits))
         restore(run, self.snapshot)
         _take_turn(run, self.seconds)
-        return self.place, snapshot_of(run), run.variation.tallies, stand_in.cpu_seconds
+        return self.place, snapshot_of(run), run.variation.tallies, share.cpu_seconds

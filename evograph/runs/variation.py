@@ -13,7 +13,7 @@ from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import is_built_in, named_choices, operator_name
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
-from evograph.results.tally import Tally
+from evograph.results.search_record import Tally
 
 __all__ = ["VARYING_SLOTS", "Variation", "check_offspring", "checked_fitness"]
 

@@ -9,7 +9,7 @@ import pandas as pd
 lazy from matplotlib.figure import Figure
 
 from evograph.foundation.errors import check_choice, check_number
-from evograph.results.tally import Tally
+from evograph.results.search_record import Tally
 from evograph.studies.paired import holm, paired_statistics, success_interval
 from evograph.studies.trial import ERRORS, Key, Outcome
 lazy from evograph.report.study_plots import plot_study

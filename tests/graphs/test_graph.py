@@ -9,7 +9,12 @@ GRAPHS = [
     eg.Graph("abc", undirected=[("a", "b")], kind="pattern"),
     eg.Graph("abc", undirected=[("a", "b")]),
     eg.Graph("ab", kind="undirected"),
+    eg.Graph("abc", [("a", "b")], [("b", "c")], kind="pdag"),
+    eg.Graph("abc", [("a", "b")], kind="pattern"),
+    eg.Graph("abc", [("a", "b")], bidirected=[("c", "b")]),
+    eg.Graph("abcde", ["ab"], bidirected=["bc"], circle_arrows=["dc"], circles=["ed"]),
 ]
+PAG = GRAPHS[-1]
 
 
 @pytest.mark.parametrize("graph", GRAPHS)
@@ -26,6 +31,50 @@ def test_equality_ignores_order_but_not_direction():
     assert eg.Graph("ab", [("a", "b")]) != eg.Graph("ab", [("b", "a")])
 
 
+def test_the_kind_is_part_of_the_identity():
+    assert len({eg.Graph(directed=["ab"], kind=kind) for kind in ("dag", "pattern", "pdag")}) == 3
+
+
+def test_each_end_of_an_edge_has_a_mark():
+    assert (GRAPHS[-2].kind, PAG.kind, PAG.n_edges) == ("mag", "pag", 4)
+    assert str(PAG).splitlines() == ["a -> b", "b <-> c", "d o-> c", "d o-o e"]
+    assert list(PAG.edges["kind"]) == ["directed", "bidirected", "circle-arrow", "circles"]
+    marks = PAG.adjacency_matrix(marks=True)
+    assert list(marks.loc["c"]) == ["", "arrow", "", "circle", ""]
+    assert list(marks.loc["b"]) == ["tail", "", "arrow", "", ""]
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_the_adjacency_matrix_is_that_of_networkx(graph):
+    matrix = graph.adjacency_matrix()
+    assert tuple(matrix.index) == tuple(matrix.columns) == graph.nodes
+    assert (matrix.to_numpy() == nx.to_numpy_array(graph.to_networkx(), graph.nodes)).all()
+
+
+def test_comparing_counts_every_mark():
+    comparison = eg.compare(PAG, eg.Graph("abcde", ["ab", "bc"], circle_arrows=["dc"]))
+    assert comparison.differences.to_numpy().tolist() == [
+        ["b", "c", "<->", "->"],
+        ["d", "e", "o-o", "none"],
+    ]
+    assert (comparison.arrowhead_precision, comparison.arrowhead_recall) == (0.75, 1)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        eg.to_dag,
+        eg.to_pattern,
+        eg.Graph.to_formula,
+        eg.Space.unconstrained("abcde", directed=True).encode,
+        eg.Space.unconstrained("abcde", directed=False).encode,
+    ],
+)
+def test_no_mark_is_silently_dropped(use):
+    with pytest.raises(eg.EvographError):
+        use(eg.Graph("abcde", bidirected=["ab"]))
+
+
 def test_edge_table():
     assert GRAPHS[1].edges.to_dict("list") == {
         "source": ["a", "b"],
@@ -37,6 +86,8 @@ def test_edge_table():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
+        (lambda: eg.Graph(directed=["ab"], bidirected=["ba"]), "two edges"),
+        (lambda: eg.Graph(circle_arrows=["ab", "ba"]), "two edges"),
         (lambda: eg.Graph("aa"), "two nodes called 'a'"),
         (lambda: eg.Graph(directed=["ab", "bc", "ca"]), "cycle: a -> b -> c -> a"),
         (lambda: eg.Graph(undirected=["aa"]), "to itself"),

@@ -47,7 +47,7 @@ def test_an_arrow_stays_just_if_every_equivalent_dag_has_it(seed, degree, n_know
 def test_reference_patterns(case):
     dag = eg.Graph(case["nodes"], case["dag"])
     pattern = eg.to_pattern(dag, known=case.get("known_arcs", ()))
-    assert pattern == eg.Graph(case["nodes"], case["directed"], case["undirected"])
+    assert pattern == eg.Graph(case["nodes"], case["directed"], case["undirected"], kind="pattern")
     assert eg.to_pattern(eg.to_dag(pattern)) == eg.to_pattern(dag)
 
 

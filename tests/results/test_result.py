@@ -99,3 +99,11 @@ def test_a_search_imports_nothing_that_only_reports_need():
     code = "import sys, evograph as eg; str(eg.learn_dag(eg.example())); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"matplotlib", b"networkx", b"pygraphviz", b"joblib"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("name", eg.algorithms.__all__[1:])
+def test_the_call_spells_each_algorithm_as_users_reach_it(name):
+    result = eg.learn_dag(eg.example()[["pests"]])
+    result.settings["algorithm"] = f"{name}()"
+    home = "eg" if name in eg.__all__ else "eg.algorithms"
+    assert f"algorithm={home}.{name}()," in result.call

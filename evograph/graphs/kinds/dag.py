@@ -101,7 +101,7 @@ class Dag(Kind):
         return to_dag(pattern)
 
 
-DAG = Dag()
+DAG: Kind = Dag()
 
 
 def as_pattern(graph: GraphLike, like: Graph | None = None) -> Graph:

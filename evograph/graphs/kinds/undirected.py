@@ -65,7 +65,7 @@ class Undirected(Kind):
         return changed[:, None] | changed
 
 
-UNDIRECTED = Undirected()
+UNDIRECTED: Kind = Undirected()
 
 
 def can_flip(space: Space, rows: Rows, a: int, b: int, regions: Regions | None = None) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_choice, quote
-from evograph.graphs.chordal import Rows, components, members, peel, rows_of
+from evograph.graphs.chordal import Rows, components, eliminate_simplicial, members, rows_of
 from evograph.scores.score import CRITERIA, Score
 from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.fits.cliques import fit_clique
@@ -71,7 +71,7 @@ class UndirectedScore(Score):
 
     def parts(self, rows: Rows) -> Iterator[tuple[int, int, bool]]:
         """Yield the sign, nodes and completeness of each marginal model that the fit adds up."""
-        steps, core = peel(rows, self.dataset.n_discrete)
+        steps, core = eliminate_simplicial(rows, self.dataset.n_discrete)
         for clique, separator in steps:
             yield 1, clique, True
             if separator:

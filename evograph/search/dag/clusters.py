@@ -13,8 +13,8 @@ from evograph.foundation.arrays import Floats, Ints
 from evograph.numerics import bits
 from evograph.numerics.jit.compiled import subroutine
 from evograph.numerics.randomness import Stream, draw_uniform
-from evograph.search.dag.memo import Memo, entry_of, parent_places, score_of, settle
-from evograph.search.dag.reinsertion import Lineup
+from evograph.search.dag.memo import Memo, entry_of, grow_shrink, parent_places, score_of
+from evograph.search.dag.reinsertion import OrderState
 
 __all__ = ["Cluster", "reorder_cluster"]
 
@@ -33,7 +33,7 @@ class Cluster(NamedTuple):
     awaited: Ints
     """For each node, the members that must be placed before it can be a parent."""
     unplaced: Ints
-    """Ranks for `settle`: zero for the nodes that await no member any more, and otherwise one."""
+    """Ranks for `grow_shrink`: zero for the nodes that await no more members, else one."""
     parents: Ints
     changes: Floats
     """For each set of members, the least change in the score with which they can come first."""
@@ -50,7 +50,7 @@ class Cluster(NamedTuple):
 
 
 @subroutine
-def _gather(memo: Memo, lineup: Lineup, cluster: Cluster, node: int, stream: Stream) -> int:
+def _gather(memo: Memo, state: OrderState, cluster: Cluster, node: int, stream: Stream) -> int:
     """Grow a cluster of nodes without required edges, list it as ``changed``, and give its size.
 
     Nodes with many links to it join first, as edges that point the wrong way draw in further ones.
@@ -60,10 +60,10 @@ def _gather(memo: Memo, lineup: Lineup, cluster: Cluster, node: int, stream: Str
         own_bits[other] = links[other] = 0
     size, most_appeal = 0, 1.0
     while size < _MOST_MEMBERS and most_appeal and not bits.count(memo.required[node]):
-        lineup.changed[size], own_bits[node] = node, 1 << size
+        state.changed[size], own_bits[node] = node, 1 << size
         size += 1
         for child in range(len(links)):
-            for place in range(*parent_places(words, lineup.entries[child])):
+            for place in range(*parent_places(words, state.entries[child])):
                 links[child] += words[place] == node
                 links[words[place]] += child == node
         most_appeal = 0.0
@@ -76,38 +76,38 @@ def _gather(memo: Memo, lineup: Lineup, cluster: Cluster, node: int, stream: Str
 
 
 @subroutine
-def _trace_descent(words: Ints, lineup: Lineup, cluster: Cluster) -> None:
-    for node in lineup.order:
+def _trace_descent(words: Ints, state: OrderState, cluster: Cluster) -> None:
+    for node in state.order:
         awaited = cluster.own_bits[node]
         if not awaited:
-            for place in range(*parent_places(words, lineup.entries[node])):
+            for place in range(*parent_places(words, state.entries[node])):
                 awaited |= cluster.awaited[words[place]]
         cluster.awaited[node] = awaited
 
 
 @subroutine
 def _list_placed_neighbours(
-    memo: Memo, lineup: Lineup, cluster: Cluster, node: int, placed: int
+    memo: Memo, state: OrderState, cluster: Cluster, node: int, placed: int
 ) -> None:
     """Write a member's first parents. Its children are among them, as they may pay only jointly."""
     words, parents = memo.words, cluster.parents
     for word in range(len(parents)):
         parents[word] = 0
-    for place in range(*parent_places(words, lineup.entries[node])):
+    for place in range(*parent_places(words, state.entries[node])):
         if not cluster.unplaced[words[place]]:
             bits.add(parents, words[place])
     while placed and bits.count(parents) < memo.max_parents:
-        child = lineup.changed[bits.lowest_bit(placed)]
+        child = state.changed[bits.lowest_bit(placed)]
         placed &= placed - 1
-        for place in range(*parent_places(words, lineup.entries[child])):
+        for place in range(*parent_places(words, state.entries[child])):
             if words[place] == node and bits.contains(memo.allowed[node], child):
                 bits.add(parents, child)
 
 
 @subroutine
-def _adopt(lineup: Lineup, cluster: Cluster, placed: int) -> None:
+def _adopt(state: OrderState, cluster: Cluster, placed: int) -> None:
     """Order the members as found, each other node as early as it can be, and take the entries."""
-    order, ranks, entries, members, old_entries = lineup
+    order, ranks, entries, members, old_entries = state
     place = len(order)
     while place:
         member = cluster.last_members[placed]
@@ -129,12 +129,12 @@ def _adopt(lineup: Lineup, cluster: Cluster, placed: int) -> None:
 
 @subroutine
 def reorder_cluster(
-    model: Any, memo: Memo, lineup: Lineup, cluster: Cluster, sink: int, stream: Stream
+    model: Any, memo: Memo, state: OrderState, cluster: Cluster, sink: int, stream: Stream
 ) -> tuple[float, int, int]:
     """Put a node after some that are linked to it, for better or worse. Returns as `reinsert`."""
     words, changes, unplaced = memo.words, cluster.changes, cluster.unplaced
-    size = _gather(memo, lineup, cluster, sink, stream)
-    _trace_descent(words, lineup, cluster)
+    size = _gather(memo, state, cluster, sink, stream)
+    _trace_descent(words, state, cluster)
     everyone, scored = (1 << size) - 1, 0
     for placed in range(everyone + 1):
         changes[placed] = np.inf if placed else 0.0
@@ -142,15 +142,17 @@ def reorder_cluster(
         for other in range(len(unplaced)):
             unplaced[other] = cluster.awaited[other] & ~placed != 0
         for member in range(size):
-            node, wider = lineup.changed[member], placed | 1 << member
+            node, wider = state.changed[member], placed | 1 << member
             if wider != placed and (node != sink or wider == everyone):
-                _list_placed_neighbours(memo, lineup, cluster, node, placed)
-                entry = settle(model, memo, entry_of(model, memo, node, cluster.parents), unplaced)
-                change = score_of(words, entry) - score_of(words, lineup.entries[node])
+                _list_placed_neighbours(memo, state, cluster, node, placed)
+                entry = grow_shrink(
+                    model, memo, entry_of(model, memo, node, cluster.parents), unplaced
+                )
+                change = score_of(words, entry) - score_of(words, state.entries[node])
                 scored += 1
                 tie_break = memo.tolerance * (draw_uniform(stream) - 0.5)
                 if changes[placed] + change < changes[wider] + tie_break:
                     changes[wider] = changes[placed] + change
                     cluster.last_members[wider], cluster.last_entries[wider] = member, entry
-    _adopt(lineup, cluster, everyone)
+    _adopt(state, cluster, everyone)
     return changes[everyone] if abs(changes[everyone]) > memo.tolerance else 0.0, scored, size

@@ -18,17 +18,17 @@ from evograph.search.dag.memo import (
     Overdue,
     entry_of,
     forget_if_full,
+    grow_shrink,
     parent_places,
     score_of,
-    settle,
     start_turn,
     widen,
 )
-from evograph.search.dag.reinsertion import Lineup, reinsert
+from evograph.search.dag.reinsertion import OrderState, reinsert
 
 __all__ = ["OrderSearch"]
 
-_LOADED, _KICKS_LEFT, _KICKED, _PUSHES, _UNSETTLED, _SCORED = range(6)
+_LOADED, _KICKS_LEFT, _KICKED, _PUSHES, _STALE, _SCORED = range(6)
 _HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
 _MOST_PUSHES = 3
 _REVERSAL_SHARE = 0.4
@@ -41,7 +41,7 @@ _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.05
 class _Descent(NamedTuple):
     """A search in progress, which a kernel can leave at any move and take up again."""
 
-    lineup: Lineup
+    state: OrderState
     cluster: Cluster
     saved_order: Ints
     saved_entries: Ints
@@ -78,95 +78,100 @@ def _enqueue_differences(words: Ints, queue: Ints, queued: Ints, old: int, new: 
 
 
 @subroutine
-def _aim_push(words: Ints, lineup: Lineup, node: int, stream: Stream) -> tuple[int, int]:
+def _aim_push(words: Ints, state: OrderState, node: int, stream: Stream) -> tuple[int, int]:
     """Choose a node and a place for it: anywhere, or just so as to reverse one of its edges."""
-    start, stop = parent_places(words, lineup.entries[node])
+    start, stop = parent_places(words, state.entries[node])
     if start == stop or draw_uniform(stream) > _REVERSAL_SHARE:
-        return node, draw_below(stream, len(lineup.order))
+        return node, draw_below(stream, len(state.order))
     parent = words[start + draw_below(stream, stop - start)]
     if draw_below(stream, 2):
-        return parent, lineup.ranks[node] >> 1
-    return node, lineup.ranks[parent] >> 1
+        return parent, state.ranks[node] >> 1
+    return node, state.ranks[parent] >> 1
 
 
 @subroutine
-def _note_changes(words: Ints, state: _Descent, change: float, n_changed: int) -> None:
+def _note_changes(words: Ints, descent: _Descent, change: float, n_changed: int) -> None:
     """Account for a move, and queue the nodes whose edges it changed."""
-    lineup, queue, queued = state.lineup, state.queue, state.queued
-    state.excess[0] += change
+    state, queue, queued = descent.state, descent.queue, descent.queued
+    descent.excess[0] += change
     for index in range(n_changed):
-        node, old = lineup.changed[index], lineup.other_entries[index]
-        if old != lineup.entries[node]:
+        node, old = state.changed[index], state.other_entries[index]
+        if old != state.entries[node]:
             _enqueue(queue, queued, node)
-            _enqueue_differences(words, queue, queued, old, lineup.entries[node])
+            _enqueue_differences(words, queue, queued, old, state.entries[node])
 
 
 @subroutine
-def _change_parents(words: Ints, state: _Descent, node: int, entry: int) -> None:
-    lineup, old = state.lineup, state.lineup.entries[node]
-    lineup.entries[node], lineup.changed[0], lineup.other_entries[0] = entry, node, old
-    _note_changes(words, state, score_of(words, entry) - score_of(words, old), 1)
+def _change_parents(words: Ints, descent: _Descent, node: int, entry: int) -> None:
+    state, old = descent.state, descent.state.entries[node]
+    state.entries[node], state.changed[0], state.other_entries[0] = entry, node, old
+    _note_changes(words, descent, score_of(words, entry) - score_of(words, old), 1)
 
 
 @subroutine
-def _load_next(model: Any, memo: Memo, state: _Descent, masks: Masks) -> None:
+def _load_next(model: Any, memo: Memo, descent: _Descent, masks: Masks) -> None:
     """Let the next node choose its parents, from those that it came with."""
-    lineup = state.lineup
-    node = lineup.order[state.progress[_LOADED]]
+    state = descent.state
+    node = state.order[descent.progress[_LOADED]]
     entry = entry_of(model, memo, node, masks[node])
-    lineup.entries[node] = settle(model, memo, entry, lineup.ranks)
-    _enqueue(state.queue, state.queued, node)
-    state.progress[_LOADED] += 1
+    state.entries[node] = grow_shrink(model, memo, entry, state.ranks)
+    _enqueue(descent.queue, descent.queued, node)
+    descent.progress[_LOADED] += 1
 
 
 @subroutine
-def _settle_all(model: Any, memo: Memo, state: _Descent) -> None:
+def _grow_shrink_all(model: Any, memo: Memo, descent: _Descent) -> None:
     """Let each node take the parents that a new order allows."""
-    lineup, progress = state.lineup, state.progress
-    while progress[_UNSETTLED]:
-        node = progress[_UNSETTLED] - 1
-        entry = settle(model, memo, lineup.entries[node], lineup.ranks)
-        if entry != lineup.entries[node]:
-            _change_parents(memo.words, state, node, entry)
-        progress[_UNSETTLED] -= 1
+    state, progress = descent.state, descent.progress
+    while progress[_STALE]:
+        node = progress[_STALE] - 1
+        entry = grow_shrink(model, memo, state.entries[node], state.ranks)
+        if entry != state.entries[node]:
+            _change_parents(memo.words, descent, node, entry)
+        progress[_STALE] -= 1
 
 
 @subroutine
-def _move(model: Any, memo: Memo, state: _Descent, stream: Stream) -> None:
+def _move(model: Any, memo: Memo, descent: _Descent, stream: Stream) -> None:
     """Push a node if the kick is not over, and otherwise reinsert the first in the queue."""
-    lineup, queue, progress, size = state.lineup, state.queue, state.progress, len(state.queued)
+    state, queue, progress, size = (
+        descent.state,
+        descent.queue,
+        descent.progress,
+        len(descent.queued),
+    )
     node, forced = queue[queue[_HEAD]], NONE
     if progress[_PUSHES]:
         node = draw_below(stream, queue[_LENGTH] or size)
         if queue[_LENGTH]:  # later pushes take a node that the earlier ones disturbed
             node = queue[(queue[_HEAD] + node) % size]
-        node, forced = _aim_push(memo.words, lineup, node, stream)
-    reach = state.reach if progress[_KICKED] else np.inf
-    change, scored, n_changed = reinsert(model, memo, lineup, node, forced, reach, stream)
+        node, forced = _aim_push(memo.words, state, node, stream)
+    reach = descent.reach if progress[_KICKED] else np.inf
+    change, scored, n_changed = reinsert(model, memo, state, node, forced, reach, stream)
     progress[_SCORED] += scored
     if progress[_PUSHES]:
         progress[_PUSHES] -= 1
     else:
-        queue[_HEAD], state.queued[node] = (queue[_HEAD] + 1) % size, 0
+        queue[_HEAD], descent.queued[node] = (queue[_HEAD] + 1) % size, 0
         queue[_LENGTH] -= 1
     if change != 0 or forced != NONE:
-        _note_changes(memo.words, state, change, n_changed)
+        _note_changes(memo.words, descent, change, n_changed)
 
 
 @subroutine
-def _kick(model: Any, memo: Memo, state: _Descent, stream: Stream) -> None:
+def _kick(model: Any, memo: Memo, descent: _Descent, stream: Stream) -> None:
     """Give a node better parents if it can have them, or else disturb the order."""
-    words, lineup, progress = memo.words, state.lineup, state.progress
-    node = draw_below(stream, len(lineup.order))
-    wider = widen(model, memo, lineup.entries[node], lineup.ranks, stream)
-    if score_of(words, wider) < score_of(words, lineup.entries[node]) - memo.tolerance:
-        _change_parents(words, state, node, wider)
+    words, state, progress = memo.words, descent.state, descent.progress
+    node = draw_below(stream, len(state.order))
+    wider = widen(model, memo, state.entries[node], state.ranks, stream)
+    if score_of(words, wider) < score_of(words, state.entries[node]) - memo.tolerance:
+        _change_parents(words, descent, node, wider)
     elif draw_uniform(stream) < _CLUSTER_SHARE:
-        cluster = state.cluster
-        change, scored, n_changed = reorder_cluster(model, memo, lineup, cluster, node, stream)
+        cluster = descent.cluster
+        change, scored, n_changed = reorder_cluster(model, memo, state, cluster, node, stream)
         progress[_SCORED] += scored
-        _note_changes(words, state, change, n_changed)
-        progress[_UNSETTLED] = len(lineup.order)
+        _note_changes(words, descent, change, n_changed)
+        progress[_STALE] = len(state.order)
     else:
         progress[_PUSHES] = 1 + draw_below(stream, _MOST_PUSHES)
     progress[_KICKS_LEFT] -= 1
@@ -174,12 +179,12 @@ def _kick(model: Any, memo: Memo, state: _Descent, stream: Stream) -> None:
 
 
 @subroutine
-def _keep_or_undo(state: _Descent, tolerance: float) -> None:
-    """Save the lineup, or go back to the saved one if a kick has led somewhere worse."""
-    order, ranks, entries = state.lineup[:3]
-    saved_order, saved_entries = state.saved_order, state.saved_entries
-    undo = state.excess[0] > tolerance and state.progress[_KICKED] != 0
-    state.excess[0] = 0.0
+def _keep_or_undo(descent: _Descent, tolerance: float) -> None:
+    """Save the order state, or go back to the saved one if a kick has led somewhere worse."""
+    order, ranks, entries = descent.state[:3]
+    saved_order, saved_entries = descent.saved_order, descent.saved_entries
+    undo = descent.excess[0] > tolerance and descent.progress[_KICKED] != 0
+    descent.excess[0] = 0.0
     for place in range(len(order)):
         if undo:
             order[place], entries[place] = saved_order[place], saved_entries[place]
@@ -190,46 +195,46 @@ def _keep_or_undo(state: _Descent, tolerance: float) -> None:
 
 @lean_kernel
 def _advance(
-    model: Any, memo: Memo, state: _Descent, masks: Masks, quota: int, stream: Stream
+    model: Any, memo: Memo, descent: _Descent, masks: Masks, quota: int, stream: Stream
 ) -> bool:
     """Score about ``quota`` graphs, and say whether the search is over.
 
     The memo may raise `Overdue`, so each step asks for all its entries before it changes anything.
     """
-    progress = state.progress
+    progress = descent.progress
     start_turn(memo)
     while progress[_SCORED] < quota:
-        state.saved_stream[0] = stream[0]
+        descent.saved_stream[0] = stream[0]
         if progress[_LOADED] < len(masks):
-            _load_next(model, memo, state, masks)
-        elif progress[_UNSETTLED]:
-            _settle_all(model, memo, state)
-        elif progress[_PUSHES] or state.queue[_LENGTH]:
-            _move(model, memo, state, stream)
+            _load_next(model, memo, descent, masks)
+        elif progress[_STALE]:
+            _grow_shrink_all(model, memo, descent)
+        elif progress[_PUSHES] or descent.queue[_LENGTH]:
+            _move(model, memo, descent, stream)
         else:
-            sweep_again = state.excess[0] < -memo.tolerance and not progress[_KICKED]
-            _keep_or_undo(state, memo.tolerance)
+            sweep_again = descent.excess[0] < -memo.tolerance and not progress[_KICKED]
+            _keep_or_undo(descent, memo.tolerance)
             if sweep_again:
-                for node in state.lineup.order:
-                    _enqueue(state.queue, state.queued, node)
+                for node in descent.state.order:
+                    _enqueue(descent.queue, descent.queued, node)
             elif progress[_KICKS_LEFT]:
-                _kick(model, memo, state, stream)
+                _kick(model, memo, descent, stream)
             else:
                 return True
         progress[_SCORED] += 1
-        forget_if_full(memo, state.lineup.entries, state.saved_entries)
+        forget_if_full(memo, descent.state.entries, descent.saved_entries)
     return False
 
 
 @lean_kernel
-def _conclude(words: Ints, state: _Descent, tolerance: float, masks: Masks) -> None:
+def _conclude(words: Ints, descent: _Descent, tolerance: float, masks: Masks) -> None:
     """Write the best parents found, wherever the search was left."""
-    lineup, progress = state.lineup, state.progress
-    _keep_or_undo(state, tolerance)
-    for node in lineup.order[: progress[_LOADED]]:
+    state, progress = descent.state, descent.progress
+    _keep_or_undo(descent, tolerance)
+    for node in state.order[: progress[_LOADED]]:
         for word in range(masks.shape[1]):
             masks[node, word] = 0
-        for place in range(*parent_places(words, lineup.entries[node])):
+        for place in range(*parent_places(words, state.entries[node])):
             bits.add(masks[node], words[place])
 
 
@@ -241,8 +246,8 @@ class OrderSearch:
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
         self._counts = np.zeros((5, size + 6), np.int64)
         saved_order, saved_entries, queue, queued, progress = self._counts
-        self._state = _Descent(
-            lineup=Lineup.allocate(size),
+        self._descent = _Descent(
+            state=OrderState.allocate(size),
             cluster=Cluster.allocate(size, space.allowed.shape[1]),
             saved_order=saved_order,
             saved_entries=saved_entries,
@@ -259,19 +264,19 @@ class OrderSearch:
         self, order: Ints, masks: Masks, *, kicks: int, stream: Stream, budget: Budget | None
     ) -> Ints:
         """Improve in place a DAG that follows ``order``, and return an order for the new DAG."""
-        state, budget = self._state, budget or Budget()
-        state.lineup.order[:] = order
-        state.lineup.ranks[order] = self._doubled
+        descent, budget = self._descent, budget or Budget()
+        descent.state.order[:] = order
+        descent.state.ranks[order] = self._doubled
         self._counts.fill(0)
-        state.excess[0] = 0.0
+        descent.excess[0] = 0.0
         if not budget.answered:
             self._find_first_answer(masks, stream, budget)
         for kicks_left in (0, kicks):
-            state.progress[_KICKS_LEFT] = kicks_left
+            descent.progress[_KICKS_LEFT] = kicks_left
             while self._take_turn(masks, stream, budget):
                 pass
-        _conclude(self._memo.words, state, self._memo.tolerance, masks)
-        return state.lineup.order
+        _conclude(self._memo.words, descent, self._memo.tolerance, masks)
+        return descent.state.order
 
     def _find_first_answer(self, masks: Masks, stream: Stream, budget: Budget) -> None:
         """Descend before limits are in force. Only time cuts this short, and not at once."""
@@ -284,12 +289,12 @@ class OrderSearch:
 
     def _take_turn(self, masks: Masks, stream: Stream, budget: Budget) -> bool:
         """Work for a few milliseconds, and say whether there is more that the budget may allow."""
-        state, quota = self._state, budget.allowance()
-        state.progress[_SCORED] = 0
+        descent, quota = self._descent, budget.allowance()
+        descent.progress[_SCORED] = 0
         try:
-            done = not quota or _advance(self._model, self._memo, state, masks, quota, stream)
+            done = not quota or _advance(self._model, self._memo, descent, masks, quota, stream)
         except Overdue:  # the step will be taken again, and find its entries in the memo
-            done, stream[:] = False, state.saved_stream
-            state.lineup.ranks[state.lineup.order] = self._doubled
-        budget.spend(int(state.progress[_SCORED]))
+            done, stream[:] = False, descent.saved_stream
+            descent.state.ranks[descent.state.order] = self._doubled
+        budget.spend(int(descent.progress[_SCORED]))
         return not done

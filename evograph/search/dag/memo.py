@@ -27,10 +27,10 @@ __all__ = [
     "Overdue",
     "entry_of",
     "forget_if_full",
+    "grow_shrink",
     "matters",
     "parent_places",
     "score_of",
-    "settle",
     "start_turn",
     "toggle",
     "weakest_parent",
@@ -247,7 +247,7 @@ def toggle(model: Any, memo: Memo, entry: int, other: int) -> int:
 
 
 @subroutine
-def settle(model: Any, memo: Memo, entry: int, ranks: Ints) -> int:
+def grow_shrink(model: Any, memo: Memo, entry: int, ranks: Ints) -> int:
     """Add and remove parents of lower rank than the node's, greedily, until neither helps."""
     words = memo.words
     rank = ranks[_field(words, entry, _NODE)]
@@ -271,7 +271,7 @@ def settle(model: Any, memo: Memo, entry: int, ranks: Ints) -> int:
 
 @subroutine
 def widen(model: Any, memo: Memo, entry: int, ranks: Ints, stream: Stream) -> int:
-    """Add a parent that nearly pays, and settle. This finds parents that pay only together."""
+    """Add a parent that nearly pays, then grow and shrink, to find those that pay together."""
     words, changes, node = memo.words, memo.changes, _field(memo.words, entry, _NODE)
     start, stop = parent_places(words, entry)
     for word in range(len(memo.candidates)):
@@ -291,7 +291,7 @@ def widen(model: Any, memo: Memo, entry: int, ranks: Ints, stream: Stream) -> in
         appeal = changes.gains[index] * draw_uniform(stream)
         if appeal > most:
             chosen, most = changes.additions[index], appeal
-    return settle(model, memo, toggle(model, memo, entry, chosen), ranks)
+    return grow_shrink(model, memo, toggle(model, memo, entry, chosen), ranks)
 
 
 @subroutine

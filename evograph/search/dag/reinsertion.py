@@ -1,4 +1,8 @@
-"""Moving one node through an order while every node keeps good parents."""
+"""Moving one node through an order while every node keeps good parents.
+
+The move is that of BOSS, and the warm start of the parent sets that of FLOP. The references stand
+with `improve_by_reinsertion`.
+"""
 
 from typing import Any, NamedTuple
 
@@ -11,18 +15,18 @@ from evograph.numerics.randomness import Stream, draw_below
 from evograph.search.dag.memo import (
     NONE,
     Memo,
+    grow_shrink,
     matters,
     parent_places,
     score_of,
-    settle,
     toggle,
     weakest_parent,
 )
 
-__all__ = ["Lineup", "reinsert"]
+__all__ = ["OrderState", "reinsert"]
 
 
-class Lineup(NamedTuple):
+class OrderState(NamedTuple):
     """An order of the nodes, each with its entry in the memo."""
 
     order: Ints
@@ -35,7 +39,7 @@ class Lineup(NamedTuple):
     """Their entries if the slide passes them and, once the move is made, those they had before."""
 
     @classmethod
-    def allocate(cls, n_nodes: int) -> Lineup:
+    def allocate(cls, n_nodes: int) -> OrderState:
         """Make room for so many nodes."""
         return cls(*np.zeros((5, n_nodes), np.int64))
 
@@ -70,16 +74,18 @@ def _exchange(
             late_entry = toggle(model, memo, late_entry, weakest_parent(words, late_entry))
         late_entry = toggle(model, memo, late_entry, early)
     if matters(words, late_entry, early):
-        late_entry = settle(model, memo, late_entry, ranks)
+        late_entry = grow_shrink(model, memo, late_entry, ranks)
     for place in range(*parent_places(words, early_entry)):
         if words[place] == late:
-            return settle(model, memo, toggle(model, memo, early_entry, late), ranks), late_entry
+            return grow_shrink(
+                model, memo, toggle(model, memo, early_entry, late), ranks
+            ), late_entry
     return early_entry, late_entry
 
 
 @subroutine
 def reinsert(
-    model: Any, memo: Memo, lineup: Lineup, node: int, forced: int, reach: float, stream: Stream
+    model: Any, memo: Memo, state: OrderState, node: int, forced: int, reach: float, stream: Stream
 ) -> tuple[float, int, int]:
     """Move a node to its best place, or as near as it may go to the place ``forced``.
 
@@ -87,7 +93,7 @@ def reinsert(
     random, which walks the equivalence class. Returns the change in the score, the number of
     graphs scored on the way, and the number of nodes, this one last, that ``changed`` now lists.
     """
-    order, ranks, entries, changed, other_entries = lineup
+    order, ranks, entries, changed, other_entries = state
     words, origin = memo.words, ranks[node] >> 1
     best_change, best_place, best_entry, best_passes = 0.0, origin, entries[node], 0
     ties, scored = 0, 0

@@ -1,6 +1,13 @@
 """How costly an undirected graph is to fit, judged before fitting it."""
 
-from evograph.graphs.chordal import Rows, components, junction_tree, members, neighbours_of, peel
+from evograph.graphs.chordal import (
+    Rows,
+    components,
+    eliminate_simplicial,
+    junction_tree,
+    members,
+    neighbours_of,
+)
 from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.score import UndirectedScore
 
@@ -32,7 +39,7 @@ def is_always_easy(score: UndirectedScore) -> bool:
 def effort(score: UndirectedScore, rows: Rows) -> int:
     """Count the cells that an iterative fit must sweep, or give `EASY` if they are no more."""
     dataset, (in_clique, in_border) = score.dataset, _weights(score)
-    core = peel(rows, dataset.n_discrete)[1]
+    core = eliminate_simplicial(rows, dataset.n_discrete)[1]
     discrete = core & (1 << dataset.n_discrete) - 1
     if (in_clique + in_border) * count_cells(dataset, members(discrete)) <= EASY:
         return EASY

@@ -46,7 +46,7 @@ class FlipSearch:
         self._most_neighbours = len(space)
         self._efforts: Cache[int] = Cache()
         # Forecasts miss most where variances differ, and a small graph is cheap to check.
-        self._is_wary = score.family == "heterogeneous" and len(space) <= FEW_VARIABLES
+        self._distrusts_forecasts = score.family == "heterogeneous" and len(space) <= FEW_VARIABLES
         self.forecaster: Forecaster | None = None
         self.sketches, self._is_easy = False, True
         if isinstance(score, UndirectedScore):
@@ -61,73 +61,77 @@ class FlipSearch:
             self._every_flip = Forecast(pairs, [1.0] * len(pairs), [1.0] * len(pairs))
 
     def improve(
-        self, masks: Masks, settled: Masks | None, budget: Budget, *, is_guess: bool = False
+        self, masks: Masks, optimum: Masks | None, budget: Budget, *, is_guess: bool = False
     ) -> Masks:
-        """Descend from a graph, which may be a variant of the earlier result ``settled``.
+        """Descend from a graph, which may be a variant of the earlier result ``optimum``.
 
         The changes since then are held at first, or most descents would only undo them. The
-        doubtful flips are checked unless the descent ends no better than ``settled``. Any other
+        doubtful flips are checked unless the descent ends no better than ``optimum``. Any other
         graph is fitted so that the result is no worse than it, unless it ``is_guess`` alone.
         """
-        if settled is not None:
-            usual = self.effort(settled)
+        if optimum is not None:
+            usual = self.effort(optimum)
             if self.effort(masks) > min(2 * usual, max(usual, UTMOST)):
-                return settled  # a change made by chance is not worth a far costlier fit
+                return optimum  # a change made by chance is not worth a far costlier fit
         start = masks = self._within_limit(masks)
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
-            masks = self._descend(Descent(self, masks, budget, exact=False), settled)
-            if settled is not None and not self._is_worth_fitting(masks, settled, budget):
-                return settled
+            masks = self._descend(Descent(self, masks, budget, exact=False), optimum)
+            if optimum is not None and not self._is_worth_fitting(masks, optimum, budget):
+                return optimum
         descent = Descent(self, self._with_a_fit(masks, budget), budget, exact=True)
-        if settled is None and masks is not start and not is_guess:
+        if optimum is None and masks is not start and not is_guess:
             descent.move_to(start)
-        return self._descend(descent, settled)
+        return self._descend(descent, optimum)
 
-    def _descend(self, descent: Descent, settled: Masks | None) -> Masks:
-        if settled is None:
+    def _descend(self, descent: Descent, optimum: Masks | None) -> Masks:
+        if optimum is None:
             descent.run()
         else:
-            self._adapt(descent, settled)
+            self._adapt(descent, optimum)
         trusted = self.sketches and self.forecaster is not None and self.forecaster.is_exact
-        is_judge = descent.exact != trusted  # a stand-in that is exact is the cheaper to check
-        if is_judge and (settled is None or self._is_wary or descent.gain(settled) < -LEAST_GAIN):
+        checks_doubtful_flips = (
+            descent.exact != trusted
+        )  # a surrogate that is exact is the cheaper to check
+        if checks_doubtful_flips and (
+            optimum is None or self._distrusts_forecasts or descent.gain(optimum) < -LEAST_GAIN
+        ):
             descent.run(thorough=True)
         return descent.masks
 
-    def _adapt(self, descent: Descent, settled: Masks) -> None:
+    def _adapt(self, descent: Descent, optimum: Masks) -> None:
         """Descend from a variant of a local optimum, and take back what did not pay."""
         if self.sketches:
-            descent.errors = self._false_hopes(settled)
+            descent.errors = self._forecast_errors(optimum)
         if not (self.sketches and descent.exact):
-            descent.run(held={(a, b) for a, b in edges_of(descent.masks ^ settled).tolist()})
+            descent.run(held={(a, b) for a, b in edges_of(descent.masks ^ optimum).tolist()})
             # Where a change has cost this much, the descent would only find its way back.
             hopeless = _HOPELESS * sum(self.score.penalties) or math.inf
-            if not self._is_wary and descent.gain(settled) > hopeless:
-                descent.take_better(descent.parts_of(settled), hopeless)
+            if not self._distrusts_forecasts and descent.gain(optimum) > hopeless:
+                descent.take_better(descent.parts_of(optimum), hopeless)
         descent.run()
-        reached, parts = descent.masks, descent.parts_of(settled)
+        reached, parts = descent.masks, descent.parts_of(optimum)
         if len(parts) > 1:
             descent.take_better(parts)
-            if np.array_equal(descent.masks, settled):  # another optimum is of more use
+            if np.array_equal(descent.masks, optimum):  # another optimum is of more use
                 descent.masks = reached
             elif descent.masks is not reached:
                 descent.run()
 
-    def _false_hopes(self, settled: Masks) -> dict[tuple[int, int], float]:
+    def _forecast_errors(self, optimum: Masks) -> dict[tuple[int, int], float]:
         """Give the gains that are forecast at a local optimum, which are known to be none."""
-        rows, errors = rows_of(settled), {}
+        rows, errors = rows_of(optimum), {}
         regions: Regions = {}
-        for (a, b), gain, _ in zip(*self.forecast(settled, thorough=False), strict=True):
+        for (a, b), gain, _ in zip(*self.forecast(optimum, thorough=False), strict=True):
             permitted = self.permits(rows, a, b, regions)
-            if permitted and self.effort(flipped(settled, [(a, b)])) <= UTMOST:
+            if permitted and self.effort(flipped(optimum, [(a, b)])) <= UTMOST:
                 errors[a, b] = gain
         return errors
 
-    def _is_worth_fitting(self, masks: Masks, settled: Masks, budget: Budget) -> bool:
+    def _is_worth_fitting(self, masks: Masks, optimum: Masks, budget: Budget) -> bool:
         if self.effort(masks) == EASY:
-            return not np.array_equal(masks, settled)
-        return not budget.out_of_time() and self.gain(settled, masks, exact=False) > LEAST_GAIN
+            return not np.array_equal(masks, optimum)
+        return not budget.out_of_time() and self.gain(optimum, masks, exact=False) > LEAST_GAIN
 
     def _with_a_fit(self, masks: Masks, budget: Budget) -> Masks:
         """Drop every other edge for as long as the graph has no fit and some can go."""

@@ -1,7 +1,7 @@
 """What flipping each edge of an undirected graph would gain, without a fit for each.
 
 One Gaussian fit gives the score statistic of every addition and the Wald statistic of every
-removal. For other families that fit is of a stand-in. What a stand-in cannot see, interactions of
+removal. For other families that fit is of a surrogate. What a surrogate cannot see, interactions of
 three and variances that differ, is added from the closed-form fit of the edge's own clique.
 """
 
@@ -19,7 +19,7 @@ from evograph.scores.undirected.fits.cliques import log_determinant
 from evograph.scores.undirected.fits.covariance import Selection, select_covariance
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.undirected.information import unexplained_variances
-from evograph.search.undirected.stand_in import stand_in
+from evograph.search.undirected.surrogate import surrogate_of
 
 __all__ = ["FEW_VARIABLES", "Forecast", "Forecaster"]
 
@@ -47,13 +47,13 @@ class Forecaster:
     Attributes
     ----------
     is_exact
-        Whether the stand-in's fits differ from each other as the real ones do. That holds with one
-        covariance matrix and at most one discrete variable, all of whose levels the stand-in has.
+        Whether the surrogate's fits differ from each other as the real ones do. That holds with one
+        covariance matrix and at most one discrete variable, all of whose levels the surrogate has.
     """
 
     def __init__(self, score: UndirectedScore, free: Bools) -> None:
-        self.score, self.free, self.stand_in = score, np.triu(free), stand_in(score.dataset)
-        penalties, widths = score.penalties, self.stand_in.widths
+        self.score, self.free, self.surrogate = score, np.triu(free), surrogate_of(score.dataset)
+        penalties, widths = score.penalties, self.surrogate.widths
         levels = score.dataset.cardinalities.tolist()
         self.is_exact = not levels or (score.shared and levels == [widths[0] + 1])
         self._columns = [
@@ -107,10 +107,10 @@ class Forecaster:
         return np.where(adjacent, -worth, worth)
 
     def gain(self, masks: Masks, other: Masks) -> float:
-        """Forecast the fall in the score from one graph to another, by the stand-in's two fits."""
-        if (after := self._stand_in_fit(other)) == math.inf:
+        """Forecast the fall in the score from one graph to another, by the surrogate's two fits."""
+        if (after := self._surrogate_fit(other)) == math.inf:
             return -math.inf
-        total, rows = self._stand_in_fit(masks) - after, rows_of(masks)
+        total, rows = self._surrogate_fit(masks) - after, rows_of(masks)
         discrete = (1 << self.score.dataset.n_discrete) - 1
         for a, b in edges_of(masks ^ other).tolist():
             involved = (1 << a | rows[a] & rows[b]) & discrete
@@ -122,8 +122,8 @@ class Forecaster:
         return round(total, 6)
 
     def _joined(self, masks: Masks) -> Bools:
-        """Give the graph over the stand-in's columns."""
-        joined, owners = unpack(masks), self.stand_in.owners
+        """Give the graph over the surrogate's columns."""
+        joined, owners = unpack(masks), self.surrogate.owners
         if len(owners) > len(joined):
             joined = joined.take(owners, 0).take(owners, 1) | (owners[:, None] == owners)
             np.fill_diagonal(joined, False)
@@ -132,19 +132,19 @@ class Forecaster:
     def _select(self, masks: Masks) -> Selection | None:
         if (key := masks.tobytes()) != self._last_selection[0]:
             tolerance = _ROUGH_TOLERANCE / self.score.dataset.n
-            fitted = select_covariance(self.stand_in.correlation, self._joined(masks), tolerance)
+            fitted = select_covariance(self.surrogate.correlation, self._joined(masks), tolerance)
             self._last_selection = key, fitted
             fit = math.inf if fitted is None else self.score.dataset.n * fitted.log_determinant
             self._fits.keep(key, fit, len(key))
         return self._last_selection[1]
 
-    def _stand_in_fit(self, masks: Masks) -> float:
+    def _surrogate_fit(self, masks: Masks) -> float:
         if (key := masks.tobytes()) not in self._fits:
             self._select(masks)
         return self._fits[key]
 
     def _count_interacting(self, adjacent: Bools) -> Floats:
-        """Count each pair's shared neighbours that bring parameters which the stand-in lacks."""
+        """Count each pair's shared neighbours that bring parameters which the surrogate lacks."""
         first, linked = self.score.dataset.n_discrete, adjacent.astype(np.float64)
         counts = linked[:, :first] @ linked[:first]
         end = first if self.score.shared else len(linked)
@@ -158,7 +158,7 @@ class Forecaster:
         dataset, lacking = self.score.dataset, np.zeros_like(self.free)
         first = dataset.n_discrete
         lacking[:first, first:] = not self.score.shared
-        cut = (dataset.cardinalities > self.stand_in.widths[:first] + 1).nonzero()[0]
+        cut = (dataset.cardinalities > self.surrogate.widths[:first] + 1).nonzero()[0]
         lacking[cut], lacking[:, cut] = True, True
         excesses = np.zeros(lacking.shape)
         for a, b in np.argwhere(lacking & self.free).tolist():
@@ -166,7 +166,7 @@ class Forecaster:
         return excesses
 
     def _excess(self, rows: Rows, a: int, b: int) -> tuple[float, float]:
-        """Give what an edge is worth beyond the stand-in's, less the price of the parameters.
+        """Give what an edge is worth beyond the surrogate's, less the price of the parameters.
 
         The shared neighbours are split into cliques, each of which adds its interactions. One
         estimate counts the first clique, and the other all.
@@ -186,25 +186,25 @@ class Forecaster:
     def _excess_in_clique(self, a: int, b: int, clique: int) -> float:
         if (known := self._excesses.get((a, b, clique))) is None:
             sets = clique | 1 << a, clique | 1 << b, clique, clique | 1 << a | 1 << b
-            with_a, with_b, neither, both = map(self._beyond_stand_in, sets)
+            with_a, with_b, neither, both = map(self._beyond_surrogate, sets)
             known = with_a + with_b - neither - both
             known = known if math.isfinite(known) else _NO_FIT
             self._excesses.keep((a, b, clique), known, len(self.free) // 8)
         return known
 
-    def _beyond_stand_in(self, clique: int) -> float:
-        """Give a clique's score less the stand-in's, but for terms that cancel."""
+    def _beyond_surrogate(self, clique: int) -> float:
+        """Give a clique's score less the surrogate's, but for terms that cancel."""
         if (known := self._cliques.get(clique)) is None:
             score, own = self.score, [i for node in members(clique) for i in self._columns[node]]
             fit, n_params = score.measure_part((), clique, complete=True)
-            fit -= score.dataset.n * log_determinant(self.stand_in.correlation, own)
+            fit -= score.dataset.n * log_determinant(self.surrogate.correlation, own)
             known = fit + score.penalties.parameter * (n_params - len(own) ** 2 / 2)
             self._cliques.keep(clique, known, 0)
         return known
 
     def _statistics(self, masks: Masks, thorough: bool) -> Floats:
         """Estimate, for each pair, how far the fits with and without its edge lie apart."""
-        observed, _, owners = self.stand_in
+        observed, _, owners = self.surrogate
         adjacent, joined, fitted = unpack(masks), self._joined(masks), self._select(masks)
         if fitted is None:
             return self.penalties.copy()
@@ -213,7 +213,7 @@ class Forecaster:
         scales = precision.diagonal() * precision.diagonal()[:, None] + precision**2
         statistics = n * (precision**2 / scales + (observed - covariance) ** 2 * scales)
         # Only the flips that these leave a chance are worth a sharper statistic.
-        rough = self.stand_in.by_variable(statistics)
+        rough = self.surrogate.by_variable(statistics)
         weak, hopeful = (_STRONG, 1 - self.margin) if thorough else (1, 1)
         close = np.where(adjacent, rough < weak * self.penalties, rough > hopeful * self.penalties)
         close &= self.free
@@ -225,4 +225,4 @@ class Forecaster:
         statistics[a, b] = np.maximum(statistics[a, b], n * precision[a, b] ** 2 * present)
         sharper = n * (observed[c, d] - covariance[c, d]) ** 2 / np.maximum(absent, 1e-300)
         statistics[c, d] = np.minimum(statistics[c, d], sharper)
-        return self.stand_in.by_variable(statistics)
+        return self.surrogate.by_variable(statistics)

@@ -11,7 +11,7 @@ from evograph.numerics.jit.compiled import kernel
 from evograph.numerics.masks import count_arcs, pack
 from evograph.scores.score import Score
 from evograph.search.budget import Budget
-from evograph.search.undirected.stand_in import stand_in
+from evograph.search.undirected.surrogate import surrogate_of
 
 __all__ = ["Neighbourhoods", "calibrated"]
 
@@ -60,7 +60,7 @@ class Neighbourhoods:
 
     def __init__(self, score: Score, space: Space) -> None:
         self.space = space
-        columns, n = stand_in(score.dataset), score.dataset.n
+        columns, n = surrogate_of(score.dataset), score.dataset.n
         parameter, edge = score.penalties if score.penalised else (math.log(n), 0.0)
         most = min(len(columns.owners) - 1, max(1, n // 6), 60)
         gains = _select_forwards(columns.correlation, most, (parameter + edge) / (2 * n))

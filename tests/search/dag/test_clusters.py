@@ -13,9 +13,9 @@ from tests.dag_cases import local
 
 
 @lean_kernel
-def reorder(model, memo, lineup, cluster, sink, stream):
+def reorder(model, memo, state, cluster, sink, stream):
     start_turn(memo)
-    return reorder_cluster(model, memo, lineup, cluster, sink, stream)
+    return reorder_cluster(model, memo, state, cluster, sink, stream)
 
 
 def put_last(problem, sink, monkeypatch):
@@ -24,10 +24,11 @@ def put_last(problem, sink, monkeypatch):
     size, stream = len(problem.space), np.ones(1, np.uint64)
     search, before = OrderSearch(problem.score, problem.space), empty_masks(size)
     search.improve(np.arange(size), before, kicks=0, stream=stream, budget=None)
-    state, after = search._state, empty_masks(size)
-    change, _, count = reorder(search._model, search._memo, *state[:2], sink, stream)
-    _conclude(search._memo.words, state, 0.0, after)
-    return change, state.lineup.changed[:count].tolist(), state.lineup.order.tolist(), before, after
+    descent, after = search._descent, empty_masks(size)
+    change, _, count = reorder(search._model, search._memo, *descent[:2], sink, stream)
+    _conclude(search._memo.words, descent, 0.0, after)
+    state = descent.state
+    return change, state.changed[:count].tolist(), state.order.tolist(), before, after
 
 
 @pytest.mark.parametrize("seed", range(12))

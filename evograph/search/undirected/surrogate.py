@@ -7,13 +7,13 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
 
-__all__ = ["StandIn", "stand_in"]
+__all__ = ["Surrogate", "surrogate_of"]
 
 _MOST_COLUMNS = 3
 _CHUNK = 1 << 14
 
 
-class StandIn(NamedTuple):
+class Surrogate(NamedTuple):
     """The correlations of one column for each measurement and a few for each discrete variable."""
 
     correlation: Floats
@@ -41,7 +41,7 @@ def _columns(dataset: Dataset, scores: list[Floats], rows: slice) -> Floats:
     return np.vstack([*coded, dataset.values[:, rows]])
 
 
-def stand_in(dataset: Dataset) -> StandIn:
+def surrogate_of(dataset: Dataset) -> Surrogate:
     """Give each discrete variable up to three scores of its levels, and correlate everything.
 
     With more than four levels, those scores are the ones that the other columns predict best.
@@ -50,7 +50,7 @@ def stand_in(dataset: Dataset) -> StandIn:
     widths[: dataset.n_discrete] = np.minimum(dataset.cardinalities - 1, _MOST_COLUMNS)
     owners = np.repeat(np.arange(len(widths)), widths)
     if not dataset.n_discrete:
-        return StandIn(dataset.correlation, widths, owners)
+        return Surrogate(dataset.correlation, widths, owners)
     shares = [np.bincount(codes, dataset.weights) / dataset.n for codes in dataset.codes]
     scores = [
         _standardised(np.linspace(-1, 1, len(own))[:, None] ** np.arange(1, width + 1), own)
@@ -74,4 +74,4 @@ def stand_in(dataset: Dataset) -> StandIn:
         rows = slice(start, start + _CHUNK)
         columns = _columns(dataset, scores, rows) * np.sqrt(dataset.weights[rows] / dataset.n)
         correlation += columns @ columns.T
-    return StandIn(correlation, widths, owners)
+    return Surrogate(correlation, widths, owners)
