@@ -66,6 +66,8 @@ def test_comparing_counts_every_mark():
         eg.to_dag,
         eg.to_pattern,
         eg.Graph.to_formula,
+        lambda graph: graph.to_text("bnlearn"),
+        lambda graph: eg.fit(eg.example().iloc[:, :5].set_axis([*"abcde"], axis=1), graph),
         eg.Space.unconstrained("abcde", directed=True).encode,
         eg.Space.unconstrained("abcde", directed=False).encode,
     ],
@@ -73,6 +75,11 @@ def test_comparing_counts_every_mark():
 def test_no_mark_is_silently_dropped(use):
     with pytest.raises(eg.EvographError):
         use(eg.Graph("abcde", bidirected=["ab"]))
+
+
+@pytest.mark.parametrize("format", ["edges", "adjacency", "dot", "gml", "tetrad"])
+def test_a_pattern_with_arrows_alone_can_be_written(format):
+    assert eg.Graph(directed=["ac", "bc"], kind="pattern").to_text(format)
 
 
 def test_edge_table():

@@ -21,7 +21,7 @@ _SYMBOLS = frozenset(("->", "--", *"[]{};,=:"))
 
 def write_dot(graph: Graph) -> str:
     """Write a ``graph``, or a ``digraph`` in which an undirected edge has ``dir=none``."""
-    plain = graph.kind == "undirected"
+    plain = not graph.form.has_arrows
     lines = []
     for node in graph.nodes:
         # Graphviz reads escapes and entities in a label, and the name is the default label.

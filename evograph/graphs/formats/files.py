@@ -77,6 +77,7 @@ def graph_to_text(graph: GraphLike, format: str) -> str:
     [a][b|a][c]
     """
     check_choice("graph format", format, FORMATS)
+    as_graph(graph).check_edges(["directed", "undirected"], f"The {format} format")
     chosen, spelled = FORMATS[format], respelled(as_graph(graph))
     text = chosen.write(spelled)
     if not _survives(spelled, text, chosen):
@@ -149,6 +150,8 @@ def respelled(graph: Graph, names: Iterable[Hashable] = ()) -> Graph:
 
 def _survives(graph: Graph, text: str, format: Format) -> bool:
     try:
-        return format.read is None or format.read(text) == graph
+        back = graph if format.read is None else format.read(text)
     except EvographError:
         return False
+    # A file holds the marks, but not always the kind.
+    return (set(back.nodes), back.marks()) == (set(graph.nodes), graph.marks())

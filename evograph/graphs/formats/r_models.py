@@ -13,7 +13,7 @@ _R_RESERVED = "if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|I
 def write_dagitty(graph: Graph) -> str:
     """Write a ``dag``, a ``pdag`` or an undirected ``graph``."""
     _check_names(graph, "dagitty", r'[^"\\\r\n]+')
-    heading = "graph" if graph.kind == "undirected" else "pdag" if graph.undirected else "dag"
+    heading = "graph" if not graph.form.has_arrows else "pdag" if graph.undirected else "dag"
     lines = [f'"{node}"' for node in graph.nodes]
     lines += [f'"{a}" -> "{b}"' for a, b in graph.directed]
     lines += [f'"{a}" -- "{b}"' for a, b in graph.undirected]
