@@ -8,7 +8,8 @@ lazy from evograph.algorithms.islands import Islands
 lazy from evograph.algorithms.memetic import Memetic
 lazy from evograph.algorithms.semga import Semga
 lazy from evograph.data.dataset import Dataset
-lazy from evograph.families.gaussian.bge import BDeu, BGe
+lazy from evograph.families.discrete.bdeu import BDeu
+lazy from evograph.families.gaussian.bge import BGe
 lazy from evograph.foundation.errors import EvographError
 lazy from evograph.genomes.choice import OneOf, select_tournament
 lazy from evograph.genomes.edge_states import EdgeStates

@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 
 import evograph as eg
-from evograph.families.registry import dag_score
+from evograph.families.registry import score_for
+from evograph.graphs.kinds import DAG
 from evograph.numerics.jit.compiled import lean_kernel
 from evograph.numerics.masks import masks_from_arcs
 from evograph.scores.dag.local import Changes, scan_changes
@@ -14,7 +15,7 @@ from evograph.scores.dag.score import terms_of
 
 def make_score(data, score="bic", family=None):
     dataset = data if isinstance(data, eg.Dataset) else eg.Dataset(data)
-    return dag_score(dataset, score=score, penalty=1.0, family=family)
+    return score_for(DAG, dataset, score=score, family=family)
 
 
 def graph_score(data, graph, **options):

@@ -149,7 +149,7 @@ class _Tester:
                 "Edwards-Havránek cannot keep to decomposable models, as the union of two need not "
                 'be decomposable. Use algorithm="backward" or the default.'
             )
-        self.score, self._test = score, DevianceTest(score)
+        self.score, self._test = score, DevianceTest.on(score.dataset, shared=score.shared)
         if self._test.obstacle:
             raise EvographError(f"Edwards-Havránek cannot test models: {self._test.obstacle}.")
         self._pairs = self.space.open_pairs.tolist()

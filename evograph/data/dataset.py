@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import os
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -16,8 +16,8 @@ from evograph.data.columns.missing import MISSING_RULES
 from evograph.data.covariance import as_covariance
 from evograph.data.preparation import Choices, prepare_covariance, prepare_table, reweight
 from evograph.data.reading.files import read_file
-from evograph.data.table import Table, as_frame, as_list
-from evograph.foundation.arrays import Codes, Floats, Ints
+from evograph.data.table import Table, as_frame, as_list, check_known
+from evograph.foundation.arrays import Bools, Codes, Floats, Ints
 from evograph.foundation.errors import EvographError, check_choice
 
 __all__ = ["DataLike", "Dataset", "as_dataset"]
@@ -49,8 +49,8 @@ class Dataset:
         table is recognised by a name such as ``count`` or ``freq``; False prevents that.
     missing
         ``"few"`` drops incomplete rows if that loses at most 10%, and otherwise refuses the
-        table. ``"drop"`` drops any number. ``"level"`` first makes the gaps of each discrete
-        column a level.
+        table. ``"drop"`` drops any number. ``"level"`` first makes the missing cells of each
+        discrete column a level.
     missing_values
         The cells that mean missing, such as ``[-99, "refused"]``, in place of the usual markers.
         An empty cell is always missing.
@@ -81,6 +81,8 @@ class Dataset:
         Each continuous variable's mean and standard deviation (divisor ``n``).
     correlation
         The correlation matrix of the continuous variables.
+    excluded
+        By a variable's number, the rows that its local score leaves out. Usually there are none.
     has_rows
         False if only a covariance matrix was given.
     counts
@@ -112,6 +114,7 @@ class Dataset:
     means: Floats
     scales: Floats
     correlation: Floats
+    excluded: Mapping[int, Bools] = frozendict()
     has_rows: bool
     counts: Hashable | None
     set_aside: dict[Hashable, str]
@@ -239,7 +242,46 @@ class Dataset:
         other = copy.copy(self)
         vars(other).pop("fingerprint", None)
         reweight(other, sizes)
+        other.excluded = {node: rows[sizes > 0] for node, rows in self.excluded.items()}
         return other
+
+    def excluding(self, rows: Mapping[Hashable, ArrayLike]) -> Self:
+        """Leave some rows out of some variables' local scores, such as those in which it was set.
+
+        In those rows a variable still serves as a parent. A parameter's penalty counts all rows.
+
+        Parameters
+        ----------
+        rows
+            By the name of a variable, a truth value for each row of `weights`.
+
+        Examples
+        --------
+        >>> eg.Dataset({"x": [0.5, 1.5, 9.0]}).excluding({"x": [0, 0, 1]}).rows_for(0).means
+        array([1.])
+        """
+        self._need_rows("leave out")
+        check_known("rows", rows, self.names)
+        other, excluded = copy.copy(self), dict(self.excluded)
+        for name, marks in rows.items():
+            node, left_out = self.names.index(name), np.array(marks, bool)
+            if left_out.shape != self.weights.shape:
+                raise EvographError(f"{name!r} needs {len(self.weights)} truth values, one a row.")
+            if left_out.any():
+                excluded[node] = left_out = left_out | excluded.get(node, False)
+                if self.weights[~left_out].sum() < 2:
+                    raise EvographError(f"Fewer than two observations are left for {name!r}.")
+        vars(other).pop("fingerprint", None)
+        other.excluded = excluded
+        return other
+
+    def rows_for(self, node: int) -> Self:
+        """Give the data that count for the local score of the variable with this number."""
+        if node not in self.excluded:
+            return self
+        subset = self.resampled(self.weights * ~self.excluded[node])
+        subset.excluded = {}
+        return subset
 
     def to_frame(self) -> pd.DataFrame:
         """Give the rows and variables that are modelled, in the table's order and units.
@@ -276,6 +318,8 @@ class Dataset:
         rows = (self.codes, self.values, self.weights) if self.has_rows else (self.correlation,)
         for array in (*rows, self.means, self.scales):
             digest.update(array.ravel().data)
+        for node, left_out in sorted(self.excluded.items()):
+            digest.update(b"%d %b" % (node, left_out.tobytes()))
         return digest.hexdigest()
 
     def _need_rows(self, action: str) -> None:

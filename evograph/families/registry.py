@@ -1,104 +1,104 @@
-"""Choosing a DAG score by name."""
+"""The families by name, and the score that a search's options name."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from evograph.data.dataset import Dataset
-from evograph.families.conditional.score import ConditionalScore
-from evograph.families.discrete.score import DiscreteScore
-from evograph.families.gaussian.bge import BDeu, BdeuScore, BGe, BgeScore
-from evograph.families.gaussian.score import GaussianScore
-from evograph.families.regression.score import AdditiveScore, RegressionScore
+from evograph.families.conditional import CONDITIONAL_GAUSSIAN, HETEROGENEOUS, HOMOGENEOUS
+from evograph.families.discrete import DISCRETE
+from evograph.families.family import Family, Prior, inputs_of
+from evograph.families.gaussian import GAUSSIAN
+from evograph.families.regression import ADDITIVE, MIXED
 from evograph.foundation.errors import EvographError, check_choice, quote
-from evograph.scores.custom import CustomLocalScore, CustomScore
-from evograph.scores.dag.score import DagScore
+from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.kinds.kind import Kind
+from evograph.graphs.space import Space
 from evograph.scores.score import CRITERIA, Score
-lazy from evograph.scores.undirected.score import undirected_score
+lazy from evograph.scores.custom import CustomLocalScore, CustomScore
 
-__all__ = ["FAMILIES", "Family", "dag_score", "likelihood_score", "score_for"]
-
-
-class Family(NamedTuple):
-    """A family's score for each kind of table, or None where it cannot model that kind."""
-
-    continuous: type[DagScore] | None
-    discrete: type[DagScore] | None
-    mixed: type[DagScore] | None
-
+__all__ = ["FAMILIES", "score_for", "tied_arrows"]
 
 FAMILIES = {
-    "gaussian": Family(GaussianScore, None, None),
-    "discrete": Family(None, DiscreteScore, None),
-    "mixed": Family(GaussianScore, RegressionScore, RegressionScore),
-    "conditional-gaussian": Family(GaussianScore, DiscreteScore, ConditionalScore),
-    "additive": Family(AdditiveScore, AdditiveScore, AdditiveScore),
+    family.name: family
+    for family in (
+        *(GAUSSIAN, DISCRETE),
+        *(MIXED, CONDITIONAL_GAUSSIAN, ADDITIVE),
+        *(HOMOGENEOUS, HETEROGENEOUS),
+    )
 }
-"""To add a family, write its `DagScore` and name it here."""
-
-_DEFAULTS = {"continuous": "gaussian", "discrete": "discrete", "mixed": "mixed"}
-_PRIORS = {"bdeu": BDeu, "bge": BGe}
-
-
-def _kind_of_table(dataset: Dataset) -> str:
-    if not dataset.n_discrete:
-        return "continuous"
-    return "discrete" if dataset.n_discrete == len(dataset.names) else "mixed"
-
-
-def _score_class(dataset: Dataset, family: str, title: str) -> type[DagScore]:
-    """Give the family's score for a table, or say why the two do not go together."""
-    discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
-    chosen: type[DagScore] | None = getattr(FAMILIES[family], _kind_of_table(dataset))
-    if chosen is None and discrete and FAMILIES[family].continuous:
-        raise EvographError(
-            f"The {title} cannot model the discrete columns {quote(discrete)}. The family 'mixed' "
-            "can. To have numbers read as measurements, use discrete=[]."
-        )
-    if chosen is None:
-        raise EvographError(
-            f"The {title} cannot model the continuous columns {quote(continuous)}. The family "
-            "'mixed' can. To have numbers read as levels, list them under discrete=."
-        )
-    if family != "gaussian" and not dataset.has_rows:
-        raise EvographError(f"The {title} needs the rows of a table, not a covariance matrix.")
-    return chosen
-
-
-def likelihood_score(dataset: Dataset, name: str, penalty: float, family: str | None) -> DagScore:
-    """Build a penalised likelihood, after checking that the family suits the columns."""
-    family = _DEFAULTS[_kind_of_table(dataset)] if family is None else family
-    check_choice("family for DAGs", family, list(FAMILIES))
-    return _score_class(dataset, family, f"family {family!r}")(dataset, family, name, penalty)
-
-
-def dag_score(dataset: Dataset, *, score: Any, penalty: float, family: str | None) -> Score:
-    """Build the score that the options of `learn_dag` name."""
-    is_custom = hasattr(score, "local_score") or (callable(score) and not isinstance(score, type))
-    if not is_custom and not isinstance(score, BDeu | BGe):
-        score = {BDeu: "bdeu", BGe: "bge"}.get(score, score) if isinstance(score, type) else score
-        check_choice("score", score, [*CRITERIA, *_PRIORS])
-        if score in CRITERIA:
-            return likelihood_score(dataset, score, penalty, family)
-        score = _PRIORS[score]()
-    own = "custom" if is_custom else "discrete" if isinstance(score, BDeu) else "gaussian"
-    title = "A score of your own" if is_custom else type(score).__name__
-    if penalty != 1:
-        raise EvographError(f"{title} has no complexity term for a penalty to scale. Leave it out.")
-    if family not in (None, own):
-        raise EvographError(f"{title} does not go with the family {family!r}. Leave that out.")
-    if is_custom:
-        return (CustomLocalScore if hasattr(score, "local_score") else CustomScore)(dataset, score)
-    _score_class(dataset, own, f"score {title}")
-    return BdeuScore(dataset, score) if isinstance(score, BDeu) else BgeScore(dataset, score)
+"""The default is the first that serves the kind of graph and takes the data."""
 
 
 def score_for(
-    kind: str,
+    kind: Kind,
     dataset: Dataset,
     *,
     score: Any = "ebic",
     penalty: float = 1.0,
     family: str | None = None,
 ) -> Score:
-    """Build the score of a kind of graph, ``"dag"`` or ``"undirected"``."""
-    build = dag_score if kind == "dag" else undirected_score
-    return build(dataset, score=score, penalty=penalty, family=family)
+    """Build the score of a kind of graph. The options are `learn_dag`'s.
+
+    Examples
+    --------
+    >>> table = eg.Dataset({"kind": list("aabbab"), "size": [1.2, 0.7, 3.1, 2.6, 1.1, 2.9]})
+    >>> from evograph.graphs.kinds import UNDIRECTED
+    >>> score_for(UNDIRECTED, table, score="bic").family
+    'homogeneous'
+    """
+    is_local = kind.has_dag and hasattr(score, "local_score")
+    if is_local or (callable(score) and not isinstance(score, type)):
+        _refuse_options("A score of your own", "custom", penalty, family)
+        return CustomLocalScore(dataset, score) if is_local else CustomScore(dataset, score, kind)
+    serving = {name: each for name, each in FAMILIES.items() if kind.name in each.scores}
+    owners = [each for each in serving.values() if kind.has_dag]
+    for owner in owners:
+        for name, prior in owner.priors.items():
+            if isinstance(score, prior) or score is prior or (type(score) is str and score == name):
+                _refuse_options(prior.__name__, owner.name, penalty, family)
+                _check_inputs(kind, dataset, owner, f"score {prior.__name__}")
+                chosen: Prior = score if isinstance(score, prior) else prior()
+                return chosen.marginal_score(dataset, owner.name)
+    marginal = [name for owner in owners for name in owner.priors]
+    check_choice("score", score, [*CRITERIA, *sorted(marginal)])
+    family = _default(kind, dataset, score) if family is None else family
+    check_choice(f"family for {kind.plural}", family, list(serving))
+    _check_inputs(kind, dataset, serving[family], f"family {family!r}")
+    return serving[family].scores[kind.name](dataset)(dataset, family, score, penalty)
+
+
+def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
+    """List the arrows of a result that the family of this name leaves undecided."""
+    return FAMILIES[family].tied_arrows(dag, space) if family in FAMILIES else []
+
+
+def _default(kind: Kind, dataset: Dataset, criterion: str) -> str:
+    return next(
+        name
+        for name, family in FAMILIES.items()
+        if kind.name in family.scores
+        and criterion in family.default_under
+        and set(inputs_of(dataset)).issubset(family.takes)
+    )
+
+
+def _check_inputs(kind: Kind, dataset: Dataset, family: Family, title: str) -> None:
+    refused = [name for name in inputs_of(dataset) if name not in family.takes]
+    if refused == ["covariance"]:
+        raise EvographError(f"The {title} needs the rows of a table, not a covariance matrix.")
+    if refused:
+        names, first = dataset.names, dataset.n_discrete
+        columns, advice = {
+            "discrete": (names[:first], "measurements, use discrete=[]"),
+            "continuous": (names[first:], "levels, list them under discrete="),
+        }[refused[0]]
+        raise EvographError(
+            f"The {title} cannot model the {refused[0]} columns {quote(columns)}. The family "
+            f"{_default(kind, dataset, 'bic')!r} can. To have numbers read as {advice}."
+        )
+
+
+def _refuse_options(title: str, own_family: str, penalty: float, family: str | None) -> None:
+    if penalty != 1:
+        raise EvographError(f"{title} has no complexity term for a penalty to scale. Leave it out.")
+    if family not in (None, own_family):
+        raise EvographError(f"{title} does not go with the family {family!r}. Leave that out.")

@@ -55,7 +55,7 @@ def problem_for(
     if knowledge is not None and not hasattr(knowledge, "constrain"):
         raise EvographError(f"knowledge must be an eg.Knowledge, not {type(knowledge).__name__}.")
     dataset = as_dataset(data)
-    score = score_for(kind.name, dataset, **model)
+    score = score_for(kind, dataset, **model)
     whole = score.restrict(
         Space.unconstrained(
             dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete

@@ -288,9 +288,9 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         places = 1 + size // 32
         # Mixed landscapes are the most rugged, and forecasts miss most where variances differ.
         if size <= FEW_VARIABLES:
-            kicks = {"homogeneous": 4, "heterogeneous": 10}.get(problem.score.family, 1)
+            kicks = 10 if not problem.score.shared else 4 if problem.score.mixed else 1
         else:
-            kicks = int(problem.score.family == "heterogeneous" and size < 32)
+            kicks = int(not problem.score.shared and size < 32)
         mutations = {
             partial(mutate_near_misses, problem=problem, flips=3 * places): 2,
             partial(mutate_rewire, places=places): 2,

@@ -2,42 +2,35 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 import pandas as pd
-lazy from scipy.special import chdtrc
 
 from evograph.data.dataset import Dataset
-from evograph.families.registry import likelihood_score
+from evograph.data.table import check_known
+from evograph.families.registry import score_for
 from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.graph import Graph, GraphLike, as_graph
+from evograph.graphs.kinds import DAG
 from evograph.graphs.patterns import to_dag, to_pattern
 from evograph.graphs.space import Space
-from evograph.models.summary import fit_lines
-from evograph.scores.dag.estimates import Estimate
-from evograph.scores.dag.score import terms_of
+from evograph.models.model import MOST_LISTED, MOST_SHOWN, FittedModel
+from evograph.scores.dag.distribution import Distribution, Estimate
+from evograph.scores.dag.score import DagScore, terms_of
 from evograph.scores.undirected.deviance import DevianceTest
-from evograph.scores.undirected.score import undirected_score
 
 __all__ = ["DagModel", "fit_dag"]
 
-_MOST_LISTED, _MOST_SHOWN = 1_000_000, 40
 
-
-class _Saturated(NamedTuple):
-    """The model to test against: its fit above ours, its parameters, and what bars a p-value."""
-
-    deviance: float | None
-    n_params: int
-    obstacle: str | None
-
-
-class DagModel:
+class DagModel(FittedModel):
     """The maximum-likelihood fit of a DAG, as `eg.fit` gives it.
+
+    Its saturated model is a complete DAG. Unless the family is score-equivalent, that follows a
+    causal order of this one.
 
     Attributes
     ----------
@@ -64,16 +57,16 @@ class DagModel:
     """
 
     def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None) -> None:
-        self._score = score = likelihood_score(dataset, "bic", 1.0, family)
-        self.dataset, self.family, self.n = dataset, score.family, dataset.n
-        space = Space.unconstrained(dataset.names, directed=True, columns=dataset.columns)
+        self._score = score = cast(DagScore, score_for(DAG, dataset, score="bic", family=family))
+        space = Space.unconstrained(dataset.names, kind=DAG, columns=dataset.columns)
         self._space = score.restrict(space)
-        self.graph: Graph = space.decode(space.encode(self._one_dag(as_graph(graph))))
+        self.graph = space.decode(space.encode(self._one_dag(as_graph(graph))))
         named = {node: ps for node, ps in self.graph.parents().items() if node in space.index}
         self._parents = {
             space.index[node]: [space.index[parent] for parent in parents]
             for node, parents in named.items()
         }
+        self._distributions: dict[int, Distribution] = {}
         fits, counts = self._terms(self._parents)
         if unfit := [node for node, fit in zip(named, fits, strict=True) if fit == math.inf]:
             raise EvographError(
@@ -86,12 +79,10 @@ class DagModel:
             {"parents": list(map(tuple, named.values())), "loglik": -np.array(fits) / 2},
             pd.Index(list(named), name="node", tupleize_cols=False),
         ).assign(n_params=counts)
-        self.loglik, self.n_params = -math.fsum(fits) / 2, sum(counts)
-        self.bic = -2 * self.loglik + self.n_params * math.log(self.n)
-        self.aic = -2 * self.loglik + self.n_params * 2
+        super().__init__(score, -math.fsum(fits) / 2, sum(counts))
 
     def _one_dag(self, graph: Graph) -> Graph:
-        space = self._space
+        space, family = self._space, self._score.family
         graph.check_nodes(space.columns)
 
         def barred(source: object, target: object) -> bool:
@@ -101,7 +92,7 @@ class DagModel:
         if graph.undirected:
             if not self._score.equivalent:
                 raise EvographError(
-                    f"The family {self.family!r} fits each DAG of a pattern differently, so the "
+                    f"The family {family!r} fits each DAG of a pattern differently, so the "
                     f"edge {graph.undirected[0]} needs a direction."
                 )
             forced = [(b, a) if barred(a, b) else (a, b) for a, b in graph.undirected]
@@ -113,58 +104,43 @@ class DagModel:
         for source, target in dag.directed:
             if barred(source, target):
                 raise EvographError(
-                    f"In the family {self.family!r}, the continuous {source!r} cannot be a parent "
+                    f"In the family {family!r}, the continuous {source!r} cannot be a parent "
                     f"of the discrete {target!r}. The family 'mixed' allows that."
                 )
         return dag
 
     def _terms(self, parents: dict[int, list[int]]) -> tuple[list[float], list[int]]:
         terms = [
-            terms_of(self._score.own_model, node, np.array(sorted(others), np.int64))
+            terms_of(self._score.of_node(node).own_model, node, np.array(sorted(others), np.int64))
             for node, others in parents.items()
         ]
         return [fit for fit, _ in terms], [int(count) for _, count in terms]
 
     @cached_property
-    def _saturated(self) -> _Saturated:
+    def _test(self) -> DevianceTest:
         if self._score.equivalent:
-            test = DevianceTest(undirected_score(self.dataset, family="heterogeneous"))
-            return _Saturated(test.deviance(-2 * self.loglik), test.n_params, test.obstacle)
+            return DevianceTest.on(self.dataset, shared=False)
         order = list(TopologicalSorter(self._parents).static_order())
         fits, counts = self._terms({node: order[:place] for place, node in enumerate(order)})
         if sum(fits) == math.inf:
-            return _Saturated(None, sum(counts), "the complete DAG has no fit on so few rows")
+            return DevianceTest(None, sum(counts), "the complete DAG has no fit on so few rows")
         is_sparse = self.n < 5 * max(counts, default=0)
         obstacle = "the complete DAG has too many parameters for the rows" if is_sparse else None
-        return _Saturated(max(-2 * self.loglik - sum(fits), 0.0), sum(counts), obstacle)
+        return DevianceTest(sum(fits), sum(counts), obstacle)
 
-    @property
-    def deviance(self) -> float | None:
-        """Twice the log-likelihood ratio of a complete DAG to this one, if that has a fit.
+    def distribution(self, node: Hashable) -> Distribution:
+        """Give a variable's fitted distribution, given its parents as `nodes` lists them."""
+        check_known("node", [node], self.dataset.names)
+        if (number := self._space.index[node]) not in self._distributions:
+            fitted = self._score.of_node(number).distribution(number, self._parents[number])
+            self._distributions[number] = fitted
+        return self._distributions[number]
 
-        In the mixed and additive families the complete DAG follows a causal order of this one.
-        """
-        return self._saturated.deviance
-
-    @property
-    def df(self) -> int:
-        """How many more parameters the complete DAG has."""
-        return self._saturated.n_params - self.n_params
-
-    @property
-    def p_value(self) -> float | None:
-        """The chance of so large a deviance if the DAG holds, or None if the rows are too few."""
-        if self.deviance is None or self._saturated.obstacle:
-            return None
-        return float(chdtrc(self.df, self.deviance)) if self.df else 1.0
-
-    def _estimates(self) -> Iterator[Estimate]:
-        for node, parents in self._parents.items():
-            yield from self._score.estimates(node, parents)
-
-    @staticmethod
-    def _table(estimates: list[Estimate]) -> pd.DataFrame:
-        table = pd.DataFrame(estimates, columns=list(Estimate._fields), dtype=object)
+    def _estimates(self, most: int) -> pd.DataFrame:
+        names = [self.dataset.names[node] for node in self._parents]
+        rows = ((name, *row) for name in names for row in self.distribution(name).table())
+        columns = ["node", *Estimate._fields]
+        table = pd.DataFrame(list(itertools.islice(rows, most)), columns=columns, dtype=object)
         return table.astype({"estimate": float, "standard_error": float})
 
     @cached_property
@@ -176,10 +152,10 @@ class DagModel:
         discrete parents that is ``given``; unseen ones are left out. In a logistic regression,
         a row is for the log odds of ``level`` against the node's first level.
         """
-        estimates = list(itertools.islice(self._estimates(), _MOST_LISTED + 1))
-        if len(estimates) > _MOST_LISTED:
-            raise EvographError(f"The model has over {_MOST_LISTED:,} estimates, too many to list.")
-        return self._table(estimates)
+        estimates = self._estimates(MOST_LISTED + 1)
+        if len(estimates) > MOST_LISTED:
+            raise EvographError(f"The model has over {MOST_LISTED:,} estimates, too many to list.")
+        return estimates
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -189,12 +165,11 @@ class DagModel:
         from cell to cell.
         """
         measured = set(self.dataset.names[self.dataset.n_discrete :])
-        edges = {(a, b) for a, b in self.graph.directed if {a, b} <= measured}
-        edges = set() if self.family == "additive" else edges
         rows = [
-            (row.term, row.node, row.estimate, row.standard_error)
-            for row in (self._estimates() if edges else ())
-            if row.kind == "coefficient" and not row.given and (row.term, row.node) in edges
+            (row.term, node, row.estimate, row.standard_error)
+            for node, parents in self.graph.parents().items()
+            if node in measured and not measured.isdisjoint(parents)
+            for row in self.distribution(node).slopes()
         ]
         return pd.DataFrame(rows, columns=["source", "target", "estimate", "standard_error"])
 
@@ -210,21 +185,15 @@ class DagModel:
         edges = f"{self.graph.n_edges} edge{'s' * (self.graph.n_edges != 1)}"
         lines = [
             f"DAG model ({self.family}) with {edges}, on {self.n:,} observations",
-            *fit_lines(self, self._saturated.obstacle),
+            *self._fit_lines(),
         ]
-        if estimates := list(itertools.islice(self._estimates(), _MOST_SHOWN + 1)):
-            table = self._table(estimates[:_MOST_SHOWN]).map(lambda x: "" if x is None else x)
-            table = table.loc[:, (table != "").any()]
-            lines += ["", table.to_string(index=False, float_format="{:.4g}".format)]
-        if len(estimates) > _MOST_SHOWN:
+        estimates = self._estimates(MOST_SHOWN + 1)
+        table = estimates.head(MOST_SHOWN).map(lambda x: "" if x is None else x)
+        table = table.loc[:, (table != "").any()]
+        lines += ["", table.to_string(index=False, float_format="{:.4g}".format)]
+        if len(estimates) > MOST_SHOWN:
             lines.append("... and more in `parameters`")
         return "\n".join(lines)
-
-    def __str__(self) -> str:
-        return self.summary()
-
-    def __repr__(self) -> str:
-        return f"<DagModel ({self.family}): {self.graph.n_edges} edges, BIC {self.bic:.2f}>"
 
 
 def fit_dag(dataset: Dataset, graph: GraphLike, *, family: str | None = None) -> DagModel:

@@ -3,6 +3,7 @@
 from evograph.data.dataset import DataLike, as_dataset
 from evograph.foundation.errors import plain_interrupts
 from evograph.graphs.graph import GraphLike, as_graph
+lazy from evograph.families.registry import FAMILIES
 lazy from evograph.models.dag import DagModel, fit_dag
 lazy from evograph.models.undirected import UndirectedModel, fit_undirected
 
@@ -50,4 +51,4 @@ def fit(
 def family_of(graph: object) -> str | None:
     """Give the built-in family that a result or a fitted model has, or None for anything else."""
     family = getattr(graph, "settings", {}).get("family", getattr(graph, "family", None))
-    return None if family == "custom" else family
+    return family if family in FAMILIES else None

@@ -1,29 +1,28 @@
 """One undirected graphical model, fitted to data."""
 
-import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from evograph.data.dataset import Dataset
+from evograph.families.registry import score_for
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError
 from evograph.graphs.chordal import is_decomposable, members, rows_of
 from evograph.graphs.formulas import from_formula, to_formula
-from evograph.graphs.graph import Graph, GraphLike
+from evograph.graphs.graph import GraphLike
+from evograph.graphs.kinds import UNDIRECTED
 from evograph.graphs.space import Space
-from evograph.models.summary import fit_lines
+from evograph.models.model import MOST_LISTED, MOST_SHOWN, FittedModel
 from evograph.scores.undirected.density import canonical_parameters, joint_factor
 from evograph.scores.undirected.deviance import DevianceTest
 from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.parts import MOST_NUMBERS, Factor
-from evograph.scores.undirected.score import UndirectedScore, chosen_family
+from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["UndirectedModel", "fit_undirected"]
-
-_MOST_LISTED = 1_000_000
 
 
 class _Cells(NamedTuple):
@@ -35,7 +34,7 @@ class _Cells(NamedTuple):
     precisions: Floats
 
 
-class UndirectedModel:
+class UndirectedModel(FittedModel):
     """The maximum-likelihood fit of an undirected graph, as `eg.fit` gives it.
 
     Attributes
@@ -54,9 +53,6 @@ class UndirectedModel:
         The free parameters, means included, with no adjustment for empty cells.
     bic, aic
         -2 ``loglik`` + ``n_params`` × log ``n``, or × 2.
-    deviance, df, p_value
-        The likelihood-ratio test against the saturated model. The deviance is None if that model
-        has no fit, and the p-value also if the table has fewer than five observations a cell.
 
     Examples
     --------
@@ -67,25 +63,22 @@ class UndirectedModel:
     """
 
     def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None) -> None:
-        score = UndirectedScore(dataset, chosen_family(dataset, family), "bic", 1)
-        space = Space.unconstrained(dataset.names, directed=False, columns=dataset.columns)
+        score = cast(UndirectedScore, score_for(UNDIRECTED, dataset, score="bic", family=family))
+        space = Space.unconstrained(dataset.names, kind=UNDIRECTED, columns=dataset.columns)
         masks = space.encode(graph)
-        self.dataset, self.family, self.n = dataset, score.family, dataset.n
-        self.graph: Graph = space.decode(masks)
+        self.graph = space.decode(masks)
         self._score, self._rows = score, rows_of(masks)
         self.decomposable = is_decomposable(self._rows, dataset.n_discrete)
         self._parts = [
             (sign, score.fit_part(self._rows, nodes, complete=complete))
             for sign, nodes, complete in score.parts(self._rows)
         ]
-        self.loglik = -(score.units + sum(sign * part.fit for sign, part in self._parts)) / 2
-        self.n_params = sum(sign * part.n_params for sign, part in self._parts)
-        self.bic = -2 * self.loglik + min(self.n_params, 1e300) * math.log(self.n)
-        self.aic = -2 * self.loglik + min(self.n_params, 1e300) * 2
-        self._test = DevianceTest(score)
-        self.deviance = self._test.deviance(-2 * self.loglik)
-        self.df = self._test.n_params - self.n_params
-        self.p_value = self._test.p_value(-2 * self.loglik, self.n_params)
+        fit = score.units + sum(sign * part.fit for sign, part in self._parts)
+        super().__init__(score, -fit / 2, sum(sign * part.n_params for sign, part in self._parts))
+
+    @cached_property
+    def _test(self) -> DevianceTest:
+        return DevianceTest.on(self.dataset, shared=self._score.shared)
 
     @property
     def formula(self) -> str:
@@ -104,10 +97,8 @@ class UndirectedModel:
         ``"precision"`` to ``K``. A row counts in the cells where the discrete variables of its
         ``term`` take its ``levels``. Empty cells can make an estimate infinite or NaN.
         """
-        if self.n_params > _MOST_LISTED:
-            raise EvographError(
-                f"The model has over {_MOST_LISTED:,} parameters, too many to list."
-            )
+        if self.n_params > MOST_LISTED:
+            raise EvographError(f"The model has over {MOST_LISTED:,} parameters, too many to list.")
         shared = self._score.shared
         return canonical_parameters(self.dataset, self._rows, self._factors(), shared=shared)
 
@@ -199,20 +190,16 @@ class UndirectedModel:
         lines = [
             f"Undirected model ({self.family}, {form}) on {self.n:,} observations",
             f"cliques: {self.formula}",
-            *fit_lines(self, self._test.obstacle),
+            *self._fit_lines(),
         ]
-        if 0 < self.n_params <= _MOST_LISTED // 10:
-            shown = self.parameters.head(40).to_string(index=False, float_format="{:.4g}".format)
+        if 0 < self.n_params <= MOST_LISTED // 10:
+            shown = self.parameters.head(MOST_SHOWN).to_string(
+                index=False, float_format="{:.4g}".format
+            )
             lines += ["", shown]
-            if self.n_params > 40:
-                lines.append(f"... and {self.n_params - 40:,} more")
+            if self.n_params > MOST_SHOWN:
+                lines.append(f"... and {self.n_params - MOST_SHOWN:,} more")
         return "\n".join(lines)
-
-    def __str__(self) -> str:
-        return self.summary()
-
-    def __repr__(self) -> str:
-        return f"<UndirectedModel ({self.family}): {self.graph.n_edges} edges, BIC {self.bic:.2f}>"
 
 
 def fit_undirected(

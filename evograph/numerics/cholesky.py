@@ -2,13 +2,17 @@
 
 import math
 
+import numpy as np
+
 from evograph.foundation.arrays import Floats
-from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.jit.algebra import add_scaled, dot
 from evograph.numerics.jit.compiled import subroutine
 
 __all__ = [
     "ALIASED",
+    "LEAST_VARIANCE",
     "factorise",
+    "regress_last",
     "substitute_back",
     "substitute_forward",
     "wald_test",
@@ -16,6 +20,8 @@ __all__ = [
 
 ALIASED = 1e-11
 """A share of a sum of squares below which what a regression leaves of it is rounding error."""
+LEAST_VARIANCE = 1e-12
+"""A standardised residual variance below this is zero but for rounding."""
 
 
 @subroutine
@@ -78,3 +84,34 @@ def wald_test(
     for row in range(width):
         inverse[0, row] = solution[start + row]
     return substitute_forward(covariance, inverse[0], 0, width)
+
+
+@subroutine
+def regress_last(system: Floats, size: int, solution: Floats) -> float:
+    """Regress the last of ``size + 1`` variables on the rest, and give its residual variance.
+
+    Reads and overwrites the upper triangle of their covariance matrix. Gives 0 if that is singular.
+    Otherwise the first ``size`` places of the diagonal are left with the inverses of the pivots.
+    """
+    for i in range(size + 1):
+        line, whole = system[i], i - i % 4
+        for k in range(0, whole, 4):  # four earlier rows at once, to store less often
+            a, b, c, d = system[k], system[k + 1], system[k + 2], system[k + 3]
+            p, q, r, s = a[i] * a[k], b[i] * b[k + 1], c[i] * c[k + 2], d[i] * d[k + 3]
+            for j in range(np.uint64(i), np.uint64(size + 1)):
+                line[j] -= p * a[j] + q * b[j] + r * c[j] + s * d[j]
+        for k in range(whole, i):
+            a = system[k]
+            p = a[i] * a[k]
+            for j in range(np.uint64(i), np.uint64(size + 1)):
+                line[j] -= p * a[j]
+        if i < size:
+            if not line[i] > LEAST_VARIANCE:
+                return 0.0
+            line[i] = 1 / line[i]
+    for k in range(size - 1, -1, -1):
+        total = system[k, size]
+        for j in range(k + 1, size):
+            total -= system[k, np.uint64(j)] * solution[np.uint64(j)]
+        solution[k] = total * system[k, k]
+    return float(system[size, size])

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from evograph.families.regression.ties import tied_arrows
+from evograph.families.registry import tied_arrows
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, plain_interrupts
 from evograph.graphs.graph import Edge, Graph
@@ -16,6 +15,7 @@ from evograph.models.dag import fit_dag
 from evograph.models.undirected import fit_undirected
 from evograph.numerics.masks import toggled
 from evograph.results.search_record import Search
+from evograph.scores.score import Score
 
 __all__ = ["measure_edges", "with_stability"]
 
@@ -28,7 +28,7 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     arcs = set(scored.pairs)
     edges = [e if e in arcs else (e[1], e[0]) for e in graph.pairs]
     columns, measure = _EFFECT_SIZES[space.kind]
-    sizes, unknown = measure(score.dataset, scored, score.family), (math.nan,) * len(columns)
+    sizes, unknown = measure(score, scored), (math.nan,) * len(columns)
     table = graph.edges
     table[columns] = np.array([sizes.get(e, unknown) for e in edges]).reshape(-1, len(columns))
     table.loc[table["kind"] != "directed", columns[:-1]] = math.nan  # a slope needs a direction
@@ -39,27 +39,25 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     return table
 
 
-def _regressions(dataset: Dataset, dag: Graph, family: str) -> dict[Edge, tuple[float, ...]]:
+def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
     try:
-        model = fit_dag(dataset, dag, family=family)
+        model = fit_dag(score.dataset, dag, family=score.family)
     except EvographError:  # a Bayesian score or the user's own may favour a DAG that has no fit
         return {}
     # All of a node's parameters but its variance use up a degree of freedom.
-    freedom = dict(zip(model.nodes.index, dataset.n + 1 - model.nodes["n_params"], strict=True))
+    freedom = dict(zip(model.nodes.index, model.n + 1 - model.nodes["n_params"], strict=True))
     return {
         (source, target): (slope, error, slope / math.hypot(slope, error * freedom[target] ** 0.5))
         for source, target, slope, error in model.coefficients.itertuples(index=False)
     }
 
 
-def _partial_correlations(
-    dataset: Dataset, graph: Graph, family: str
-) -> dict[Edge, tuple[float, ...]]:
-    measured: set[Hashable] = set(dataset.names[dataset.n_discrete :])
+def _partial_correlations(score: Score, graph: Graph) -> dict[Edge, tuple[float, ...]]:
+    measured: set[Hashable] = set(score.dataset.names[score.dataset.n_discrete :])
     edges = [edge for edge in graph.undirected if measured.issuperset(edge)]
-    if not edges or family not in ("gaussian", "homogeneous"):
+    if not edges or not (score.penalised and score.shared):
         return {}
-    matrix = fit_undirected(dataset, graph, family=family).partial_correlations
+    matrix = fit_undirected(score.dataset, graph, family=score.family).partial_correlations
     place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
     values = matrix.to_numpy()
     return {(a, b): (float(values[place[a], place[b]]),) for a, b in edges}

@@ -44,7 +44,7 @@ class Search(NamedTuple):
     def score_option(self) -> Any:
         """The ``score=`` that gives the same score on other data, or None for a user's own."""
         score = self.problem.score
-        return getattr(score, "choice", score.name) if self.has_stock_evaluate else None
+        return score.choice if self.has_stock_evaluate else None
 
 
 class DataSummary(NamedTuple):

@@ -14,15 +14,16 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Ints, Masks
 from evograph.foundation.errors import EvographError
 from evograph.graphs.graph import Graph
+from evograph.graphs.kinds.kind import Kind
 from evograph.graphs.space import Space
 from evograph.numerics.jit.callbacks import Callback, call_back
-from evograph.numerics.masks import count_arcs
-from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.cache import Cache
+from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Score
 
 __all__ = ["CustomLocalScore", "CustomModel", "CustomScore", "LocalScore"]
 
-_REMEMBERED_SETS, _REMEMBERED_GRAPHS = 1 << 21, 1 << 14
+_REMEMBERED_SETS = 1 << 21
 
 
 class LocalScore(Protocol):
@@ -80,7 +81,7 @@ class CustomModel(NamedTuple):
         return call_back(self.token, node, len(parents))
 
 
-class CustomLocalScore(LinkedScore):
+class CustomLocalScore(DagScore):
     """The sum of a `LocalScore` over the nodes."""
 
     def __init__(self, dataset: Dataset, score: LocalScore) -> None:
@@ -108,21 +109,21 @@ class CustomLocalScore(LinkedScore):
 
         return Callback(lambda node, size: terms(node, *asked[:size].tolist())), asked
 
-    def build_own_model(self) -> CustomModel:
+    def build_model(self) -> CustomModel:
         """Make the family's own named tuple."""
         callback, asked = self._link
         return CustomModel(callback.token, asked)
 
 
 class CustomScore(Score):
-    """A function of the whole DAG."""
+    """A function of the whole graph."""
 
-    def __init__(self, dataset: Dataset, function: Callable[[Graph], float]) -> None:
+    def __init__(self, dataset: Dataset, function: Callable[[Graph], float], kind: Kind) -> None:
         super().__init__(dataset, "custom", _name_of(function), 1.0)
         self.choice, self._function = None, function
         self.equivalent = bool(getattr(function, "equivalent", False))
-        self._space = Space.unconstrained(dataset.names, directed=True, columns=dataset.columns)
-        self._known: dict[bytes, float] = {}
+        self._space = Space.unconstrained(dataset.names, kind=kind, columns=dataset.columns)
+        self._known: Cache[tuple[float, float, int]] = Cache()
         _check_arguments(
             function,
             1,
@@ -131,11 +132,9 @@ class CustomScore(Score):
         )
 
     def measure(self, masks: Masks) -> tuple[float, float, int]:
-        """Give a DAG's score, and its number of edges for its parameters too."""
-        key, n_edges = masks.tobytes(), count_arcs(masks)
-        if key not in self._known:
-            if len(self._known) >= _REMEMBERED_GRAPHS:
-                self._known.clear()
+        """Give a graph's score, and its number of edges for its parameters too."""
+        if (known := self._known.get(key := masks.tobytes())) is None:
             graph = self._space.decode(masks)
-            self._known[key] = _checked(self._function(graph), lambda: repr(graph))
-        return self._known[key], n_edges, n_edges
+            value = _checked(self._function(graph), lambda: repr(graph))
+            known = self._known.keep(key, (value, graph.n_edges, graph.n_edges), len(key))
+        return known

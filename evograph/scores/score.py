@@ -50,13 +50,17 @@ class Score(ABC):
         What an edge adds to the complexity beyond its parameters. Only ``"ebic"`` has one.
     equivalent
         Whether DAGs with the same pattern always score the same.
+    mixed, shared
+        Whether the model is one for both types of variable, and whether all its cells share one
+        covariance matrix. The search for an undirected graph sets its effort by them.
     """
 
-    equivalent = True
+    equivalent, mixed, shared = True, False, True
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         check_number("penalty", penalty)
         self.dataset, self.family, self.name, self.penalty = dataset, family, name, float(penalty)
+        self.choice: object = name  # what to pass as ``score`` to get this one again
         self.parameter_cost = {"aic": 2.0}.get(name, math.log(dataset.n) * self.penalised)
         self.edge_cost = 2 * math.log(len(dataset.names) or 1) if name == "ebic" else 0.0
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_t
 
 import evograph as eg
-from evograph.families.gaussian.bge import BDeu, BGe
+from evograph import BDeu, BGe
 from evograph.models.simulation.dags import simulate_discrete
 from tests.dag_cases import graph_score, make_score, one_by_one, scanned, small_families
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import gammaln
 
 import evograph as eg
-from evograph.families.gaussian.bge import BDeu
+from evograph import BDeu
 from evograph.models.simulation.dags import simulate_discrete
 from tests.dag_cases import make_score, one_by_one, scanned, terms, with_counts
 

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,11 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 import evograph as eg
-from evograph.families.gaussian.bge import BDeu, BGe
-from evograph.families.registry import FAMILIES, Family
+from evograph import BDeu, BGe
+from evograph.families.family import Family
+from evograph.families.registry import FAMILIES
 from evograph.models.simulation.dags import simulate_mixed
-from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.dag.score import DagScore
 from tests.dag_cases import graph_score, make_score
 from tests.reference import REFERENCE, reference_cases
 
@@ -117,15 +119,16 @@ class BestParentModel(NamedTuple):
         return self.n * math.log(1 - explained), 2.0 + len(parents)
 
 
-class BestParentScore(LinkedScore):
+class BestParentScore(DagScore):
     equivalent = False
 
-    def build_own_model(self):
+    def build_model(self):
         return BestParentModel(np.array(self.dataset.correlation), float(self.dataset.n))
 
 
 def test_a_new_family_is_a_model_a_score_and_a_name(monkeypatch):
-    monkeypatch.setitem(FAMILIES, "best parent", Family(BestParentScore, None, None))
+    family = Family("best parent", {"continuous"}, {"dag": lambda _: BestParentScore})
+    monkeypatch.setitem(FAMILIES, family.name, family)
     frame = eg.example()
     result = eg.learn_dag(frame, family="best parent", score="bic")
     tree = minimum_spanning_tree(np.log(1 - np.triu(frame.corr() ** 2, 1)))
@@ -134,3 +137,11 @@ def test_a_new_family_is_a_model_a_score_and_a_name(monkeypatch):
     assert eg.fit(frame, result.dag, family="best parent").bic == pytest.approx(result.score)
     with pytest.raises(eg.EvographError, match="'best parent' cannot model the discrete"):
         eg.learn_dag(MIXED, family="best parent")
+
+
+def test_a_family_can_be_the_default_under_one_criterion(monkeypatch):
+    family = replace(FAMILIES["gaussian"], name="first", priors={}, default_under=["ebic"])
+    monkeypatch.setattr("evograph.families.registry.FAMILIES", {"first": family} | FAMILIES)
+    for problem in eg.dag_problem, eg.undirected_problem:
+        assert problem(eg.example()).score.family == "first"
+        assert problem(eg.example(), score="bic").score.family == "gaussian"

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import evograph as eg
-from evograph.families.regression.ties import tied_arrows
+from evograph.families.registry import tied_arrows
 
 
 @pytest.mark.parametrize("family", ["mixed", "additive"])

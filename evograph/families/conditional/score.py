@@ -1,11 +1,13 @@
 """The conditional Gaussian score: a regression in each configuration of the discrete parents."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from evograph.families.conditional.distribution import CellRegressions
 from evograph.families.discrete.cells import (
     COUNT,
     START,
@@ -15,18 +17,20 @@ from evograph.families.discrete.cells import (
     list_rows,
     split_rows,
 )
+from evograph.families.discrete.distribution import ProbabilityTable
 from evograph.families.discrete.score import DiscreteModel, count_configurations
+from evograph.families.gaussian.distribution import LinearGaussian, fits_without_parents
 from evograph.families.gaussian.score import parent_limit
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.space import Space
-from evograph.numerics.cholesky import ALIASED
+from evograph.numerics.cholesky import factorise
 from evograph.numerics.jit.compiled import subroutine
 from evograph.numerics.masks import pack
 from evograph.numerics.randomness import scramble
 from evograph.numerics.records import MISSING, Records, add_record, find_record, make_room
-from evograph.scores.dag.estimates import fits_without_parents
-from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.dag.distribution import Distribution
 from evograph.scores.dag.local import local_terms, parent_set_key
+from evograph.scores.dag.score import DagScore
 
 __all__ = ["ConditionalModel", "ConditionalScore"]
 
@@ -125,24 +129,18 @@ def _products(model: ConditionalModel, factors: Ints, key: np.int64, one: int, o
 @subroutine
 def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
     """Regress within one cell. A regressor that the earlier ones determine there is passed over."""
-    factor, left = model.factor, 0.0
     for row in range(size + 1):
-        whole = left = model.products.numbers[model.starts[row, row] + cell]
-        for column in range(row):
-            entry = model.products.numbers[model.starts[row, column] + cell]
-            for earlier in range(column):
-                entry -= factor[row, earlier] * factor[column, earlier]
-            factor[row, column] = entry * factor[column, column]
-            left -= factor[row, column] ** 2
-        left = left if left > ALIASED * whole else 0.0
-        factor[row, row] = 1 / math.sqrt(left) if left > 0 else 0.0
-    return left
+        for column in range(row + 1):
+            model.factor[row, column] = model.products.numbers[model.starts[row, column] + cell]
+    factorise(model.factor, 0, size + 1, 0.0)
+    inverse: float = model.factor[size, size]
+    return 1 / inverse**2 if inverse else 0.0
 
 
-class ConditionalScore(LinkedScore):
+class ConditionalScore(DagScore):
     """A discrete node has a table and only discrete parents. A continuous one has regressions."""
 
-    def build_own_model(self) -> ConditionalModel:
+    def build_model(self) -> ConditionalModel:
         """Make the family's own named tuple."""
         dataset, size = self.dataset, len(self.dataset.values)
         rows, weights = lay_out(dataset.weights)
@@ -161,5 +159,13 @@ class ConditionalScore(LinkedScore):
         """Keep continuous variables from being parents of discrete ones."""
         is_discrete = np.arange(len(space)) < self.dataset.n_discrete
         allowed = space.allowed & pack(~is_discrete[:, None] | is_discrete)
-        limit = min(space.max_parents, parent_limit(len(space), self.dataset.n))
+        limit = min(space.max_parents, parent_limit(len(space), self.fewest_rows))
         return replace(space, allowed=allowed, max_parents=limit)
+
+    def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
+        """Fit a node's table or regressions."""
+        if node < self.dataset.n_discrete:
+            return ProbabilityTable.fit(self.dataset, node, parents)
+        if any(parent < self.dataset.n_discrete for parent in parents):
+            return CellRegressions.fit(self.dataset, node, parents)
+        return LinearGaussian.fit(self.dataset, node, parents)

@@ -1,6 +1,7 @@
 """Scores of discrete variables: the multinomial likelihood, and BDeu."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +21,15 @@ from evograph.families.discrete.cells import (
     list_rows,
     split_rows,
 )
-from evograph.families.discrete.tally import Flags, flag_levels, tally_rows
+from evograph.families.discrete.distribution import ProbabilityTable
 from evograph.foundation.arrays import Floats, Ints
 from evograph.numerics import bits
 from evograph.numerics.jit.compiled import inline, subroutine
+from evograph.numerics.jit.tally import Flags, flag_levels, tally_rows
 from evograph.numerics.randomness import scramble
-from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.dag.distribution import Distribution
 from evograph.scores.dag.local import Changes, local_score
-from evograph.scores.dag.score import terms_of
+from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Penalties
 
 __all__ = ["DiscreteModel", "DiscreteScore", "count_configurations"]
@@ -323,17 +325,22 @@ def _sum_terms_by_level(
                 totals[counter] = 0
 
 
-class DiscreteScore(LinkedScore):
+class DiscreteScore(DagScore):
     """Each node has its own probabilities in every configuration of its parents."""
 
     sample_size = 0.0
+    """BDeu's equivalent sample size, or 0 for maximum likelihood."""
 
-    def build_own_model(self) -> DiscreteModel:
+    def build_model(self) -> DiscreteModel:
         """Make the family's own named tuple."""
         distinct, counts = _distinct_rows(self.dataset)
         rows, weights = lay_out(counts)
         return DiscreteModel.build(self.dataset, distinct[rows], weights, self.sample_size)
 
     def least_fit(self, node: int) -> float:
-        """Give the maximised fit with all other variables as parents."""
-        return terms_of(self.model, node, np.delete(np.arange(self.dataset.n_discrete), node))[0]
+        """Give the fit with all other variables as parents. A marginal likelihood is below 1."""
+        return 0.0 if self.sample_size else self.saturated_fit(node)
+
+    def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
+        """Fit a node's table."""
+        return ProbabilityTable.fit(self.dataset, node, parents)

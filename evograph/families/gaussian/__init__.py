@@ -1,1 +1,15 @@
-"""The gaussian family."""
+"""The Gaussian family: linear regressions with normal noise, from correlations alone."""
+
+from evograph.families.family import Family
+from evograph.families.gaussian.bge import BGe
+from evograph.families.gaussian.score import GaussianScore
+lazy from evograph.scores.undirected.score import UndirectedScore
+
+__all__ = ["GAUSSIAN"]
+
+GAUSSIAN: Family = Family(
+    "gaussian",
+    takes={"continuous", "covariance"},
+    scores={"dag": lambda _: GaussianScore, "undirected": lambda _: UndirectedScore},
+    priors={"bge": BGe},
+)

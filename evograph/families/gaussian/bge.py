@@ -1,50 +1,28 @@
-"""The marginal likelihoods BDeu and BGe, as -2 times their logarithm."""
+"""The marginal likelihood BGe, as -2 times its logarithm."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.families.discrete.score import DiscreteScore
 from evograph.families.gaussian.score import EXACT_FIT, GaussianModel, GaussianScore
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError, check_number
 from evograph.numerics import bits
 from evograph.numerics.jit.compiled import inline
-from evograph.scores.dag.linked import LinkedScore
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
+from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Penalties
 
-__all__ = ["BDeu", "BGe", "BdeuScore", "BgeModel", "BgeScore"]
-
-
-@dataclass(frozen=True)
-class BDeu:
-    """The Bayesian Dirichlet score of discrete data, to pass as ``score``.
-
-    Parameters
-    ----------
-    sample_size
-        How many observations the uniform prior is worth. More gives denser graphs.
-
-    Examples
-    --------
-    >>> table = {"a": list("xxyy"), "b": list("uvuv"), "count": [30, 10, 10, 30]}
-    >>> print(eg.learn_dag(eg.Dataset(table, counts="count"), score=BDeu(sample_size=10)).graph)
-    a -- b
-    """
-
-    sample_size: float = 1.0
-
-    def __post_init__(self) -> None:
-        check_number("sample_size", self.sample_size, 1e-9, 1e9)
+__all__ = ["BGe", "BgeModel", "BgeScore"]
 
 
 @dataclass(frozen=True)
 class BGe:
-    """The Bayesian Gaussian score (Kuipers, Moffa and Heckerman 2014), to pass as ``score``.
+    """The Bayesian Gaussian score, to pass as ``score``.
 
     Its prior expects variances near 1, so unlike the other scores it depends on the units.
 
@@ -55,6 +33,11 @@ class BGe:
     wishart_df
         The degrees of freedom of the prior on the precision matrix. They must exceed the number
         of variables plus 1, and default to that number plus 2.
+
+    References
+    ----------
+    Kuipers, Moffa and Heckerman (2014). Addendum on the scoring of Gaussian directed acyclic
+    graphical models. The Annals of Statistics 42.
 
     Examples
     --------
@@ -70,17 +53,9 @@ class BGe:
         if self.wishart_df is not None:
             check_number("wishart_df", self.wishart_df, 0, 1e9)
 
-
-class BdeuScore(DiscreteScore):
-    """The discrete family under a uniform Dirichlet prior."""
-
-    def __init__(self, dataset: Dataset, prior: BDeu) -> None:
-        super().__init__(dataset, "discrete", "bdeu", 1.0)
-        self.choice, self.sample_size = prior, prior.sample_size
-
-    def least_fit(self, node: int) -> float:
-        """Give 0, since the marginal likelihood is a probability."""
-        return 0.0
+    def marginal_score(self, dataset: Dataset, family: str) -> BgeScore:
+        """Build the score of DAGs under this prior."""
+        return BgeScore(dataset, family, self)
 
 
 class BgeModel(NamedTuple):
@@ -138,22 +113,25 @@ def _own_fit(model: BgeModel, size: int, log_variance: float) -> float:
     return fit
 
 
-class BgeScore(LinkedScore):
+class BgeScore(DagScore):
     """The Gaussian family under a normal-Wishart prior."""
 
-    def __init__(self, dataset: Dataset, prior: BGe) -> None:
-        super().__init__(dataset, "gaussian", "bge", 1.0)
+    def __init__(self, dataset: Dataset, family: str, prior: BGe) -> None:
+        super().__init__(dataset, family, "bge", 1.0)
         size = len(dataset.names)
         self.choice, self._mean_weight = prior, prior.mean_sample_size
         self._spare_df = 2.0 if prior.wishart_df is None else prior.wishart_df - size
-        self._gaussian = GaussianScore(dataset, "gaussian", "bic", 1.0)
         if self._spare_df <= 1:
             raise EvographError(
                 f"With {size} variables, wishart_df must exceed {size + 1}, but it is "
                 f"{prior.wishart_df}."
             )
 
-    def build_own_model(self) -> BgeModel:
+    @cached_property
+    def _gaussian(self) -> GaussianScore:
+        return GaussianScore(self.dataset, self.family, "bic", 1.0)
+
+    def build_model(self) -> BgeModel:
         """Make the family's own named tuple."""
         dataset, spare, weight = self.dataset, self._spare_df, self._mean_weight
         size, n, ridge = len(dataset.names), dataset.n, weight * (spare - 1) / (weight + 1)

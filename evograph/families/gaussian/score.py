@@ -1,12 +1,14 @@
 """The linear Gaussian score, from the correlation matrix alone."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from evograph.families.gaussian.distribution import LinearGaussian, fits_without_parents
 from evograph.families.gaussian.orders import order_by_elimination, order_by_least_residual
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.space import Space
@@ -14,6 +16,7 @@ from evograph.numerics import bits
 from evograph.numerics.jit.compiled import inline, subroutine
 from evograph.numerics.jit.lanes import LANES, load, padded, store
 from evograph.numerics.randomness import stream_from
+from evograph.scores.dag.distribution import Distribution
 from evograph.scores.dag.local import Changes
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Penalties
@@ -136,6 +139,8 @@ def parent_limit(n_variables: int, n: int) -> int:
 class GaussianScore(DagScore):
     """Each node is a linear function of its parents plus normal noise."""
 
+    inlined = True
+
     def build_model(self) -> GaussianModel:
         """Make the named tuple that kernels read."""
         dataset, size = self.dataset, len(self.dataset.names)
@@ -143,13 +148,13 @@ class GaussianScore(DagScore):
         correlation[:, :size] = dataset.correlation
         partials = padded(3, size)
         partials[2] = 1.0
-        offsets = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
+        offsets = fits_without_parents(dataset)
         factor, multipliers = padded(size + 1, size), np.empty(size)
         return GaussianModel(correlation, offsets, float(dataset.n), factor, multipliers, partials)
 
     def restrict(self, space: Space) -> Space:
         """Bound the number of parents where rows are few."""
-        limit = parent_limit(len(space), self.dataset.n)
+        limit = parent_limit(len(space), self.fewest_rows)
         return replace(space, max_parents=min(space.max_parents, limit))
 
     @property
@@ -160,8 +165,12 @@ class GaussianScore(DagScore):
     def least_fit(self, node: int) -> float:
         """Give the fit with all other variables as parents."""
         others = np.delete(np.arange(len(self.dataset.names)), node)
-        fit: float = self.model.local_terms(node, others)[0]
+        fit: float = self.of_node(node).own_model.local_terms(node, others)[0]
         return fit if fit < np.inf else -np.inf
+
+    def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
+        """Fit a node's regression."""
+        return LinearGaussian.fit(self.dataset, node, parents)
 
     def promising_order(self, rng: np.random.Generator) -> Ints:
         """Order by the precision matrix where the rows can estimate it, else by regressions."""

@@ -1,18 +1,45 @@
 """The regressors that stand for each variable when it is a parent."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from evograph.data.dataset import Dataset
+from evograph.families.gaussian.distribution import Basis
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError
+from evograph.scores.dag.distribution import Column
 
 __all__ = ["MOST_LEVELS", "Features", "check_size", "expand", "spline_size"]
 
 MOST_LEVELS = 256
 _MOST_NUMBERS = 1 << 27
+
+
+class Indicators(Basis):
+    """A regressor for each level but the first."""
+
+    def __call__(self, column: Column) -> Sequence[Column]:
+        """Give each term's values."""
+        return [column == code for code in range(1, len(self.terms) + 1)]
+
+
+@dataclass(frozen=True)
+class Spline(Basis):
+    """A measurement, and natural cubic splines of its standard score."""
+
+    centre: float
+    scale: float
+    knots: Floats
+    mixtures: Floats
+    """Each curve in terms of `_truncated_powers`."""
+
+    def __call__(self, column: Column) -> Sequence[Column]:
+        """Give each term's values."""
+        powers = _truncated_powers((column - self.centre) / self.scale, self.knots)
+        return [column, *self.mixtures @ powers]
 
 
 class Features(NamedTuple):
@@ -23,7 +50,8 @@ class Features(NamedTuple):
     standardised measurement and any curves."""
     firsts: Ints
     """Where each variable's block begins, and where the last one ends."""
-    terms: list[Hashable]
+    bases: list[Basis]
+    """For each variable, what makes its block from a column in the data's units."""
     centres: Floats
     scales: Floats
     """In the data's units, a regressor is its centre plus its scale times its value."""
@@ -51,41 +79,54 @@ def check_size(dataset: Dataset, family: str, n_curves: int) -> None:
         )
 
 
-def _curves(values: Floats, weights: Floats, count: int) -> list[Floats]:
-    """Span the natural cubic splines with knots at quantiles, orthonormal to the straight lines."""
-    shares = weights / weights.sum()
-    places = np.linspace(0.02, 0.98, count + 2)
-    knots = np.unique(np.quantile(values, places, weights=weights, method="inverted_cdf"))
+def _truncated_powers(values: Floats, knots: Floats) -> Floats:
+    """Span the natural cubic splines, beginning with the constant and the straight line."""
     cubes = (values - knots[:, None]).clip(0)
     cubes *= cubes * cubes  # many times faster than a power
     ramps = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
-    basis = np.array([np.ones(len(values)), values])
-    for curve in ramps[:-1] - ramps[-1:]:
-        rest = curve - (basis @ (shares * curve)) @ basis
-        rest -= (basis @ (shares * rest)) @ basis  # again, against rounding
-        if shares @ rest**2 > 1e-20 * (shares @ curve**2):
-            basis = np.vstack([basis, rest / np.sqrt(shares @ rest**2)])
-    return list(basis[2:])
+    return np.vstack([np.ones(len(values)), values, ramps[:-1] - ramps[-1:]])
+
+
+def _curves(values: Floats, weights: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """Give knots at quantiles, and curves orthonormal to the lines: as mixtures and as values."""
+    shares = weights / weights.sum()
+    places = np.linspace(0.02, 0.98, count + 2)
+    knots = np.unique(np.quantile(values, places, weights=weights, method="inverted_cdf"))
+    powers = _truncated_powers(values, knots)
+    basis, mixtures = powers[:2], np.eye(2, len(powers))
+    for rest, mixture in zip(powers[2:], np.eye(len(powers))[2:], strict=True):
+        whole = shares @ rest**2
+        for _ in range(2):  # again, against rounding
+            overlaps = basis @ (shares * rest)
+            rest[:] -= overlaps @ basis
+            mixture[:] -= overlaps @ mixtures
+        if (left := shares @ rest**2) > 1e-20 * whole:
+            basis = np.vstack([basis, rest / np.sqrt(left)])
+            mixtures = np.vstack([mixtures, mixture / np.sqrt(left)])
+    return knots, mixtures[2:], basis[2:]
 
 
 def expand(dataset: Dataset, n_curves: int) -> Features:
     """Make the regressors, with up to ``n_curves`` curves for each continuous variable."""
-    columns: list[np.typing.ArrayLike] = [np.ones(len(dataset.weights))]
-    terms: list[Hashable] = [None]
-    firsts = [1]
+    columns: list[Column] = [np.ones(len(dataset.weights))]
+    bases: list[Basis] = []
     for name, levels, codes in zip(dataset.names, dataset.levels, dataset.codes, strict=False):
-        columns += [codes == code for code in range(1, len(levels))]
-        terms += [f"{name}={level}" for level in levels[1:]]
-        firsts.append(len(terms))
-    for name, values in zip(dataset.names[dataset.n_discrete :], dataset.values, strict=True):
-        curves = _curves(values, dataset.weights, n_curves) if n_curves else []
-        columns += [values, *curves]
-        terms += [name, *(f"{name} (curve {number + 1})" for number in range(len(curves)))]
-        firsts.append(len(terms))
-    centres, scales, measured = (
-        np.zeros(len(terms)),
-        np.ones(len(terms)),
-        firsts[len(dataset.levels) : -1],
+        bases.append(Indicators([f"{name}={level}" for level in levels[1:]]))
+        columns += bases[-1](codes)
+    measured = dataset.names[dataset.n_discrete :], dataset.values, dataset.means, dataset.scales
+    for name, values, centre, scale in zip(*measured, strict=True):
+        columns.append(values)
+        bases.append(Basis([name]))
+        if n_curves:
+            knots, mixtures, curves = _curves(values, dataset.weights, n_curves)
+            terms = [name, *(f"{name} (curve {number + 1})" for number in range(len(curves)))]
+            columns += list(curves)
+            bases[-1] = Spline(terms, centre, scale, knots, mixtures)
+    firsts = np.cumsum([1, *(len(basis.terms) for basis in bases)])
+    centres, scales, lines = (
+        np.zeros(len(columns)),
+        np.ones(len(columns)),
+        firsts[dataset.n_discrete : -1],
     )
-    centres[measured], scales[measured] = dataset.means, dataset.scales
-    return Features(np.array(columns, np.float64), np.array(firsts), terms, centres, scales)
+    centres[lines], scales[lines] = dataset.means, dataset.scales
+    return Features(np.array(columns, np.float64), firsts, bases, centres, scales)

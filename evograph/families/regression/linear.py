@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evograph.families.gaussian.distribution import moments_of
 from evograph.families.regression.features import Features
 from evograph.foundation.arrays import Floats, Ints
 from evograph.numerics import bits
@@ -18,7 +19,6 @@ from evograph.numerics.cholesky import (
 )
 from evograph.numerics.jit.compiled import inline, subroutine
 from evograph.numerics.jit.lanes import LANES, filled, load, padded, store
-from evograph.scores.dag.estimates import moments_of
 from evograph.scores.dag.local import Changes
 from evograph.scores.score import Penalties
 

@@ -19,13 +19,13 @@ from evograph.families.regression.multinomial import (
 from evograph.families.regression.newton import Solver, fit_logistic, start_from
 from evograph.foundation.arrays import Floats, Ints
 from evograph.numerics import bits
-from evograph.numerics.algebra import add_scaled
 from evograph.numerics.cholesky import (
     factorise,
     substitute_back,
     substitute_forward,
     wald_test,
 )
+from evograph.numerics.jit.algebra import add_scaled
 from evograph.numerics.jit.compiled import inline, subroutine
 from evograph.numerics.records import MISSING, Records, add_record, find_record
 from evograph.scores.dag.local import Changes, parent_set_key

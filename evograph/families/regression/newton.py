@@ -11,13 +11,12 @@ from evograph.families.regression.multinomial import (
     sum_scores,
 )
 from evograph.foundation.arrays import Floats
-from evograph.numerics.algebra import add_scaled, dot
 from evograph.numerics.cholesky import (
     factorise,
-    substitute_back,
-    substitute_forward,
 )
+from evograph.numerics.jit.algebra import add_scaled
 from evograph.numerics.jit.compiled import subroutine
+from evograph.numerics.lbfgs import History, find_step, remember
 
 __all__ = ["Solver", "fit_logistic", "start_from"]
 
@@ -26,7 +25,7 @@ _REACH = 4.0  # a longer step in one effect can round chances to 0 or 1, and nev
 _LARGEST_START = 128.0  # beyond, so few rows may carry information that the steps go astray
 _DAMPING = 1e-14  # separation all but aliases some effects, which may yet have to move
 _MEMORY = 24  # steps after which the information is renewed in any case
-_GRADIENT, _STEP, _TRIAL = range(3)
+_GRADIENT, _STEP, _TRIAL, _BEFORE = range(4)
 
 
 class Solver(NamedTuple):
@@ -36,11 +35,8 @@ class Solver(NamedTuple):
     factor: Floats
     """Of the information, as it was at some step of the fit."""
     vectors: Floats
-    moves: Floats
+    history: History
     """The steps since then."""
-    falls: Floats
-    """What each of them took off the gradient."""
-    scalars: Floats
     is_meticulous: bool = False
     """Whether to go on until the effects are exact too, and to leave the information at them."""
 
@@ -51,10 +47,8 @@ class Solver(NamedTuple):
         return cls(
             effects=np.zeros(room),
             factor=np.zeros((room, room)),
-            vectors=np.zeros((3, room)),
-            moves=np.empty((_MEMORY, room)),
-            falls=np.empty((_MEMORY, room)),
-            scalars=np.empty((2, _MEMORY)),
+            vectors=np.zeros((4, room)),
+            history=History(*np.empty((2, _MEMORY, room)), *np.empty((2, _MEMORY))),
         )
 
 
@@ -70,33 +64,6 @@ def start_from(solver: Solver, effects: Floats, n_known: int, n_unknowns: int) -
 
 
 @subroutine
-def _aim(solver: Solver, n_unknowns: int, age: int) -> float:
-    """Find the next step, and give the gain that it promises.
-
-    This is Newton's step, where the last ``age`` steps correct the information (L-BFGS).
-    """
-    gradient, step = solver.vectors[_GRADIENT], solver.vectors[_STEP]
-    moves, falls, curvatures, shares = (
-        solver.moves,
-        solver.falls,
-        solver.scalars[0],
-        solver.scalars[1],
-    )
-    for unknown in range(n_unknowns):
-        step[unknown] = gradient[unknown]
-    for past in range(age - 1, -1, -1):
-        shares[past] = dot(moves[past], step, n_unknowns) / curvatures[past]
-        add_scaled(step, falls[past], -shares[past], n_unknowns)
-    substitute_forward(solver.factor, step, 0, n_unknowns)
-    substitute_back(solver.factor, step, n_unknowns)
-    for past in range(age):
-        share = shares[past] - dot(falls[past], step, n_unknowns) / curvatures[past]
-        add_scaled(step, moves[past], share, n_unknowns)
-    promised: float = dot(gradient, step, n_unknowns)
-    return promised
-
-
-@subroutine
 def fit_logistic(design: Design, solver: Solver, response: int, m: int, size: int) -> float:
     """Improve the solver's effects, and give the least -2 log-likelihood.
 
@@ -105,16 +72,19 @@ def fit_logistic(design: Design, solver: Solver, response: int, m: int, size: in
     """
     effects, n_unknowns, chosen = solver.effects, size * m, design.chosen[:size]
     gradient, step, trial = solver.vectors[_GRADIENT], solver.vectors[_STEP], solver.vectors[_TRIAL]
+    factor, history, old_gradient = solver.factor, solver.history, solver.vectors[_BEFORE]
     settled, patience = 1e-10 if solver.is_meticulous else 1e-4, (m + 1) * size // 12
     fit = deviance_at(design, response, m, size, effects)
     sum_scores(design, m, chosen, gradient, trial)
     age, promised = _MEMORY, np.inf
     for _ in range(_MOST_STEPS):
-        before, promised = promised, _aim(solver, n_unknowns, age) if age < _MEMORY else np.inf
+        before, promised = promised, np.inf
+        if age < _MEMORY:
+            promised = find_step(factor, history, age, gradient, step, n_unknowns)
         if age == _MEMORY or solver.is_meticulous or (age > patience and promised > 0.3 * before):
-            sum_information(design, m, size, solver.factor)
-            factorise(solver.factor, 0, n_unknowns, 0.0 if solver.is_meticulous else _DAMPING)
-            age, promised = 0, _aim(solver, n_unknowns, 0)
+            sum_information(design, m, size, factor)
+            factorise(factor, 0, n_unknowns, 0.0 if solver.is_meticulous else _DAMPING)
+            age, promised = 0, find_step(factor, history, 0, gradient, step, n_unknowns)
         if promised < (settled / 20 if age else settled):  # the rest is taken on trust
             return max(fit - promised, 0.0)
         share = 1.0
@@ -130,12 +100,9 @@ def fit_logistic(design: Design, solver: Solver, response: int, m: int, size: in
             share /= 2
         if not tried < fit and not age:  # rounding has the last word
             break
-        fit, move, fall = tried, solver.moves[age], solver.falls[age]
         for unknown in range(n_unknowns):
-            move[unknown], fall[unknown] = share * step[unknown], gradient[unknown]
-            effects[unknown] = trial[unknown]
+            effects[unknown], old_gradient[unknown] = trial[unknown], gradient[unknown]
         sum_scores(design, m, chosen, gradient, trial)
-        add_scaled(fall, gradient, -1.0, n_unknowns)
-        solver.scalars[0, age] = curvature = dot(move, fall, n_unknowns)
-        age = age + 1 if curvature > 0 else _MEMORY
+        is_curved = remember(history, age, share, step, old_gradient, gradient, n_unknowns)
+        fit, age = tried, age + 1 if is_curved else _MEMORY
     return fit

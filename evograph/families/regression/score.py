@@ -1,6 +1,6 @@
-"""The mixed and additive families: a linear or a logistic regression for each node."""
+"""The scores of the mixed and additive families."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,22 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
+from evograph.families.gaussian.distribution import LinearGaussian, fits_without_parents
 from evograph.families.gaussian.score import parent_limit
+from evograph.families.regression.distribution import Logistic
 from evograph.families.regression.features import Features, check_size, expand, spline_size
 from evograph.families.regression.linear import LinearModel, Regressors
 from evograph.families.regression.logistic import MOST_UNKNOWNS, LogisticModel
 from evograph.foundation.arrays import Ints
 from evograph.graphs.space import Space
 from evograph.numerics.records import Records
-from evograph.scores.dag.estimates import (
-    Estimate,
-    fits_without_parents,
-    linear_estimates,
-    logistic_estimates,
-)
-from evograph.scores.dag.linked import LinkedScore
+from evograph.scores.dag.distribution import Distribution
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
-from evograph.scores.dag.score import terms_of
+from evograph.scores.dag.score import DagScore, terms_of
 from evograph.scores.score import Penalties
 
 __all__ = ["AdditiveScore", "RegressionModel", "RegressionScore"]
@@ -51,7 +47,7 @@ class RegressionModel(NamedTuple):
         return scan_changes(self.linear, penalties, node, size, candidates, changes)
 
 
-class RegressionScore(LinkedScore):
+class RegressionScore(DagScore):
     """A node depends on a sum of effects of its parents: a slope or a shift for each.
 
     That sum is a continuous node's mean, and gives a discrete node's log odds.
@@ -76,7 +72,7 @@ class RegressionScore(LinkedScore):
     def _regressors(self) -> Regressors:
         return Regressors.build(self._features, self.dataset.weights)
 
-    def build_own_model(self) -> LinearModel | RegressionModel:
+    def build_model(self) -> LinearModel | RegressionModel:
         """Make the family's own named tuple."""
         dataset, regressors = self.dataset, self._regressors
         offsets = np.pad(fits_without_parents(dataset), (dataset.n_discrete, 0))
@@ -89,32 +85,29 @@ class RegressionScore(LinkedScore):
 
     def restrict(self, space: Space) -> Space:
         """Bound the number of parents where rows are few."""
-        n_features = len(self._features.terms) - 1
-        if (limit := parent_limit(n_features, self.dataset.n)) >= n_features - 1:
+        n_features = len(self._features.values) - 1
+        if (limit := parent_limit(n_features, self.fewest_rows)) >= n_features - 1:
             return space
         limit = max(1, limit * len(space) // n_features)
         return replace(space, max_parents=min(space.max_parents, limit))
 
     def least_fit(self, node: int) -> float:
         """Give the fit with all other variables as parents."""
-        fit = terms_of(self.model, node, np.delete(np.arange(len(self.dataset.names)), node))[0]
+        fit = self.saturated_fit(node)
         return fit - 1e-3 if fit < np.inf else 0.0 if node < self.dataset.n_discrete else -np.inf
 
-    def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:
-        """Yield the parameters of a node's regression."""
+    def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
+        """Fit a node's regression."""
         dataset, features, regressors = self.dataset, self._features, self._regressors
-        name, firsts = dataset.names[node], features.firsts
+        firsts, bases = features.firsts, [features.bases[parent] for parent in parents]
         chosen = [place for p in parents for place in range(firsts[p], firsts[p + 1])]
-        terms = [features.terms[place] for place in chosen]
         if node >= dataset.n_discrete:
             chosen.append(firsts[node])
             scales = features.scales[chosen]
             means = features.centres[chosen] + scales * regressors.means[chosen]
             covariance = regressors.covariance[np.ix_(chosen, chosen)] * np.outer(scales, scales)
-            yield from linear_estimates(name, terms, means, covariance, dataset.n)
-            return
-        levels, numbers = dataset.levels[node][1:], np.array(parents, np.int64)
-        model = self.own_model
+            return LinearGaussian.from_moments(bases, means, covariance, dataset.n)
+        model, width = self.own_model, len(dataset.levels[node]) - 1
         solver = model.logistic.solver._replace(is_meticulous=True)
         # With nothing remembered and no ranking, the solver ends on these parents in this order.
         afresh = model.logistic._replace(
@@ -122,17 +115,28 @@ class RegressionScore(LinkedScore):
             fits=Records.allocate(2 * MOST_UNKNOWNS + 1, 1),
             ranks=np.zeros_like(model.logistic.ranks),
         )
-        terms_of(model._replace(logistic=afresh), node, numbers)
+        terms_of(model._replace(logistic=afresh), node, np.array(parents, np.int64))
         model.logistic.latest[0] = 0
-        size = (len(chosen) + 1) * len(levels)
         to_units = np.diag([1.0, *(1 / features.scales[chosen])])
         to_units[0, 1:] = -features.centres[chosen] / features.scales[chosen]
-        solution = solver.effects[:size], solver.factor[:size, :size]
-        yield from logistic_estimates(name, levels, terms, *solution, to_units)
+        transform = np.kron(to_units, np.eye(width))
+        factor = solver.factor[: len(transform), : len(transform)]
+        kept = factor.diagonal() > 0
+        lower = np.tril(factor[kept][:, kept], -1) + np.diag(1 / factor.diagonal()[kept])
+        errors = np.linalg.norm(np.linalg.solve(lower, transform[:, kept].T), axis=0)
+        found = np.array([transform @ solver.effects[: len(kept)], np.where(kept, errors, np.nan)])
+        effects, errors = np.insert(found.reshape(2, -1, width), 0, 0.0, axis=2)
+        return Logistic(effects, errors, bases, dataset.levels[node])
 
 
 class AdditiveScore(RegressionScore):
-    """As `RegressionScore`, with a spline for each continuous parent."""
+    """As `RegressionScore`, with a spline for each continuous parent.
+
+    References
+    ----------
+    Bühlmann, Peters and Ernest (2014). CAM: causal additive models, high-dimensional order search
+    and penalized regression. The Annals of Statistics 42.
+    """
 
     @property
     def n_curves(self) -> int:

@@ -9,7 +9,7 @@ from evograph.graphs.space import Space
 __all__ = ["tied_arrows"]
 
 
-def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
+def tied_arrows(dag: Graph, space: Space, *, linear: bool) -> list[Edge]:
     """List arrows that point the other way in an allowed DAG with exactly the same score.
 
     Ties arise among linear regressions of continuous variables, and in trees of edges and
@@ -18,10 +18,10 @@ def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
     Examples
     --------
     >>> space = eg.Space.unconstrained("dxy", directed=True, n_discrete=1)
-    >>> tied_arrows(eg.Graph(directed=["xy", "yd"]), space, "mixed")
+    >>> tied_arrows(eg.Graph(directed=["xy", "yd"]), space, linear=True)
     [('x', 'y')]
     """
-    if family not in ("mixed", "additive") or dag.undirected:
+    if dag.undirected:
         return []
     parents, discrete = dag.parents(), set(space.names[: space.n_discrete])
 
@@ -34,7 +34,7 @@ def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
         return node in discrete and not parents[node]
 
     def may_tie(source: Hashable, target: Hashable) -> bool:
-        is_linear = family == "mixed" and discrete.isdisjoint((source, target))
+        is_linear = linear and discrete.isdisjoint((source, target))
         return space.allows(target, source) and (is_linear or is_in_tree(target))
 
     pattern = to_pattern(dag, known=[edge for edge in dag.directed if not may_tie(*edge)])

@@ -1,19 +1,23 @@
 """Discrete, mixed and nonlinear data from a DAG."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from evograph.families.discrete.distribution import Configurations, ProbabilityTable
+from evograph.families.gaussian.distribution import LinearGaussian
+from evograph.families.regression.distribution import Logistic
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError, check_choice, check_count, check_number
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag
 from evograph.models.simulation.linear import Seed
+from evograph.scores.dag.distribution import Column
 
 __all__ = [
     "simulate_additive",
@@ -21,9 +25,6 @@ __all__ = [
     "simulate_discrete",
     "simulate_mixed",
 ]
-
-type Column = NDArray[Any]
-"""Level numbers if its type is whole, and otherwise standardised measurements."""
 
 
 def _is_discrete(column: Column) -> bool:
@@ -51,46 +52,47 @@ class _Mechanisms:
             parent = _standardised(self.rng.normal(size=parent.max() + 1)[parent])
         return np.asarray(self._weights() * parent)
 
-    def _cells(self, parents: list[Column]) -> Ints:
-        cells = np.zeros(self.n, np.int64)
-        for parent in parents:
-            codes = parent if _is_discrete(parent) else np.digitize(parent, [-0.43, 0.43])
-            cells = cells * (codes.max() + 1) + codes
-            cells = (np.cumsum(np.bincount(cells) > 0) - 1)[cells]  # number only those that occur
-        return cells
+    def _wave(self, parent: Column) -> Floats:
+        # Random waves add up to a draw from a Gaussian process with length scale 1.
+        rates, phases = self.rng.normal(size=(20, 1)), self.rng.uniform(0, 2 * np.pi, (20, 1))
+        return _standardised(np.cos(rates * parent + phases).sum(axis=0))
+
+    def _sum(self, effects: Iterable[Floats], deviation: float) -> Floats:
+        noise, terms = self.rng.standard_normal(self.n), list(effects)
+        return LinearGaussian(np.array([0, *[1] * len(terms), deviation**2])).respond(terms, noise)
+
+    def _configurations(self, factors: list[Column]) -> Configurations:
+        return Configurations(factors, [codes.max() + 1 for codes in factors], self.n)
 
     def linear(self, parents: list[Column]) -> Floats:
-        return sum(map(self._effect, parents), self.rng.normal(size=self.n))
+        return self._sum(map(self._effect, parents), 1.0)
 
     def curved(self, parents: list[Column]) -> Floats:
-        values = self.rng.normal(0, self.rng.uniform(0.4, 0.8), self.n)
-        for parent in parents:
-            # Random waves add up to a draw from a Gaussian process with length scale 1.
-            rates, phases = self.rng.normal(size=(20, 1)), self.rng.uniform(0, 2 * np.pi, (20, 1))
-            values += self._effect(_standardised(np.cos(rates * parent + phases).sum(axis=0)))
-        return values
+        return self._sum(map(self._effect, map(self._wave, parents)), self.rng.uniform(0.4, 0.8))
 
     def linear_by_cell(self, parents: list[Column]) -> Floats:
-        cells = self._cells([parent for parent in parents if _is_discrete(parent)])
-        size = cells.max() + 1
-        values = self.rng.normal(self.rng.normal(size=size)[cells], 1)
-        values *= self.rng.uniform(0.7, 1.4, size)[cells]
-        for parent in parents:
-            if not _is_discrete(parent):
-                values += self._weights(int(size))[cells] * parent
-        return np.asarray(values)
+        found = self._configurations(list(filter(_is_discrete, parents)))
+        noise = self.rng.normal(self.rng.normal(size=found.count)[found.cells], 1)
+        variances = self.rng.uniform(0.7, 1.4, found.count) ** 2
+        measured = list(filterfalse(_is_discrete, parents))
+        slopes = [self._weights(found.count) for _ in measured]
+        by_cell = np.array([np.zeros(found.count), *slopes, variances])
+        return LinearGaussian(by_cell[:, found.cells]).respond(measured, noise)
 
     def table(self, parents: list[Column], levels: int) -> Ints:
-        cells = self._cells(parents)
+        factors = [p if _is_discrete(p) else np.digitize(p, [-0.43, 0.43]) for p in parents]
+        found = self._configurations(factors)
         concentration = self.concentration if parents else 5.0  # roots show all their levels
-        bounds = self.rng.dirichlet([concentration] * levels, cells.max() + 1).cumsum(axis=1)
-        return np.asarray((self.rng.random((self.n, 1)) > bounds[cells, :-1]).sum(axis=1))
+        shares = self.rng.dirichlet([concentration] * levels, found.count)
+        return ProbabilityTable(found, shares).sample(factors, self.n, self.rng)
 
     def logistic(self, parents: list[Column], levels: int) -> Ints:
-        utilities = self.rng.gumbel(self.rng.normal(0, 0.3, levels), size=(self.n, levels))
+        effects, terms = [self.rng.normal(0, 0.3, levels)], []
+        noise = self.rng.gumbel(size=(self.n, levels))
         for parent in parents:
-            utilities += np.outer(self._effect(parent), _standardised(self.rng.normal(size=levels)))
-        return np.asarray(utilities.argmax(axis=1))
+            terms.append(self._effect(parent))
+            effects.append(_standardised(self.rng.normal(size=levels)))
+        return np.asarray(Logistic(np.array(effects)).utilities(terms, noise).argmax(axis=1))
 
     def threshold(self, parents: list[Column], levels: int) -> Ints:
         latent, shares = self.linear(parents), self.rng.dirichlet([5.0] * levels)

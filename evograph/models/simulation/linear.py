@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
+from evograph.families.gaussian.distribution import LinearGaussian
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import check_choice, check_count, check_number
 from evograph.graphs.graph import Graph, GraphLike, as_graph
@@ -97,9 +98,10 @@ def simulate_linear(
     dag, rng = to_dag(as_graph(dag)), np.random.default_rng(seed)
     parents, columns = dag.parents(), dict.fromkeys(dag.nodes, np.empty(0))
     for node in TopologicalSorter(parents).static_order():
-        columns[node] = rng.normal(0, np.sqrt(rng.uniform(*noise)), n)
-        for parent in parents[node]:
-            columns[node] += (2 * rng.integers(2) - 1) * rng.uniform(*weights) * columns[parent]
+        variance, draws = rng.uniform(*noise), rng.standard_normal(n)
+        slopes = [(2 * rng.integers(2) - 1) * rng.uniform(*weights) for _ in parents[node]]
+        regression = LinearGaussian(np.array([0, *slopes, variance]))
+        columns[node] = regression.respond([columns[parent] for parent in parents[node]], draws)
     values = np.column_stack(list(columns.values()))
     if standardise:
         values = (values - values.mean(axis=0)) / values.std(axis=0)
@@ -126,7 +128,6 @@ def example() -> pd.DataFrame:
     }
     rng, columns = np.random.default_rng(1), dict[str, Floats]()
     for name, causes in effects.items():
-        columns[name] = rng.normal(size=500)
-        for cause, effect in causes.items():
-            columns[name] += effect * columns[cause]
+        regression = LinearGaussian(np.array([0, *causes.values(), 1.0]))
+        columns[name] = regression.sample([columns[cause] for cause in causes], 500, rng)
     return pd.DataFrame(columns).round(3)

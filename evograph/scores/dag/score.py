@@ -1,16 +1,18 @@
 """The Python face of a DAG score that adds up over the nodes."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints, Masks
 from evograph.numerics.jit.compiled import lean_kernel
 from evograph.numerics.masks import row_sizes
-from evograph.scores.dag.estimates import Estimate, node_estimates
+from evograph.scores.dag.distribution import Distribution
+from evograph.scores.dag.linked import LinkedModel
 from evograph.scores.dag.local import TermCache, local_terms, sum_terms
 from evograph.scores.score import Score
 
@@ -24,24 +26,54 @@ def terms_of(model: Any, node: int, parents: Ints) -> tuple[float, float]:
 
 
 class DagScore(Score):
-    """A score that is a sum of local scores, one for each node given its parents."""
+    """A score that is a sum of local scores, one for each node given its parents.
+
+    A subclass fits any node on all of its ``dataset``. Where the data leave rows out for a node,
+    `of_node` puts a copy of the score on the rest, at the same penalties.
+    """
 
     pilot_dag: Masks | None = None
     """The DAG by which the edge cost was set, if any. A search can start from it."""
+    inlined = False
+    """Whether the model is so fast that it pays to compile the search anew around it."""
+
+    def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
+        super().__init__(dataset, family, name, penalty)
+        self.equivalent = self.equivalent and not dataset.excluded
 
     @abstractmethod
     def build_model(self) -> Any:
-        """Make the named tuple that kernels read, as `evograph.scores.dag.local` describes."""
+        """Make the family's own named tuple, as `evograph.scores.dag.local` describes."""
+
+    @cached_property
+    def own_model(self) -> Any:
+        """The family's own named tuple. Fitting nodes through it compiles no scan."""
+        return self.build_model()
 
     @cached_property
     def model(self) -> Any:
         """The named tuple that kernels read. It holds scratch space, so serves one thread."""
-        return self.build_model()
+        if self.inlined and not self.dataset.excluded:
+            return self.own_model
+        return LinkedModel.to([self.of_node(n).own_model for n in range(len(self.dataset.names))])
+
+    def of_node(self, node: int) -> Self:
+        """Give this score on the rows that count for a node. Nodes with the same rows share it."""
+        if node not in self.dataset.excluded:
+            return self
+        if (key := self.dataset.excluded[node].tobytes()) not in self._subsets:
+            other = self._subsets[key] = object.__new__(type(self))
+            vars(other).update(self.__getstate__(), dataset=self.dataset.rows_for(node))
+        return self._subsets[key]
+
+    @cached_property
+    def _subsets(self) -> dict[bytes, Self]:
+        return {}
 
     @property
-    def own_model(self) -> Any:
-        """The family's own named tuple, where `model` only links to it."""
-        return self.model
+    def fewest_rows(self) -> int:
+        """The least number of observations that count for a node."""
+        return min(self.of_node(node).dataset.n for node in range(len(self.dataset.names)))
 
     @cached_property
     def _scratch(self) -> tuple[TermCache, Floats]:
@@ -75,9 +107,9 @@ class DagScore(Score):
         )
         return scores
 
-    def estimates(self, node: int, parents: Sequence[int]) -> Iterator[Estimate]:
-        """Yield a node's maximum-likelihood parameters."""
-        return node_estimates(self.dataset, node, parents)
+    def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
+        """Fit a node by maximum likelihood. Ask this of the score that `of_node` gives."""
+        raise NotImplementedError(f"The family {self.family!r} has no fitted distributions.")
 
     @property
     def reach(self) -> float:
@@ -87,6 +119,10 @@ class DagScore(Score):
     def least_fit(self, node: int) -> float:
         """Bound from below the node's fit under any parents, for exact search to prune by."""
         return -np.inf
+
+    def saturated_fit(self, node: int) -> float:
+        """Give the node's fit with all other variables as parents."""
+        return terms_of(self.model, node, np.delete(np.arange(len(self.dataset.names)), node))[0]
 
     def promising_order(self, rng: np.random.Generator) -> Ints:
         """Draw an order that suits the data, or any order where the family knows no better."""

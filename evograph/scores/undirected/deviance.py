@@ -1,10 +1,12 @@
 """The likelihood-ratio test of a graph against the saturated model."""
 
+from typing import NamedTuple
+
 lazy from scipy.special import chdtrc
 
+from evograph.data.dataset import Dataset
 from evograph.scores.undirected.fits.cliques import count_cells, count_clique_parameters, fit_clique
-from evograph.scores.undirected.parts import NoFitError
-from evograph.scores.undirected.score import UndirectedScore
+from evograph.scores.undirected.parts import NoFitError, fit_of_units
 
 __all__ = ["DevianceTest"]
 
@@ -12,35 +14,35 @@ __all__ = ["DevianceTest"]
 _LEAST_MEAN_COUNT = 5
 
 
-class DevianceTest:
-    """The saturated model of a score's family, to test other models against.
+class DevianceTest(NamedTuple):
+    """A saturated model, to test other models against."""
 
-    Attributes
-    ----------
-    n_params
-        The saturated model's free parameters.
-    obstacle
-        Why there are no p-values, or None.
-    """
+    fit: float | None
+    n_params: int
+    obstacle: str | None
+    """Why there are no p-values."""
 
-    def __init__(self, score: UndirectedScore) -> None:
-        dataset, everything = score.dataset, (1 << len(score.dataset.names)) - 1
-        self.n_params = count_clique_parameters(dataset, everything, shared=score.shared)
-        self.obstacle: str | None = None
-        self._fit: float | None = None
+    @classmethod
+    def on(cls, dataset: Dataset, *, shared: bool) -> DevianceTest:
+        """Fit the complete graph, with one covariance matrix or one for each cell."""
+        everything, obstacle = (1 << len(dataset.names)) - 1, None
+        n_params = count_clique_parameters(dataset, everything, shared=shared)
         if dataset.n < _LEAST_MEAN_COUNT * count_cells(dataset, range(dataset.n_discrete)):
-            self.obstacle = (
+            obstacle = (
                 "the table is too sparse for the chi-squared test, with fewer than "
                 f"{_LEAST_MEAN_COUNT} observations a cell"
             )
         try:
-            self._fit = score.units + fit_clique(dataset, everything, shared=score.shared).fit
+            fit = fit_clique(dataset, everything, shared=shared).fit
         except NoFitError:
-            self.obstacle = "the saturated model's likelihood is unbounded on so few rows"
+            return cls(
+                None, n_params, "the saturated model's likelihood is unbounded on so few rows"
+            )
+        return cls(fit_of_units(dataset) + fit, n_params, obstacle)
 
     def deviance(self, fit: float) -> float | None:
         """Give how far a fit lies above the saturated one, if that is finite."""
-        return None if self._fit is None else max(fit - self._fit, 0.0)
+        return None if self.fit is None else max(fit - self.fit, 0.0)
 
     def p_value(self, fit: float, n_params: float) -> float | None:
         """Give the chance of so large a deviance if the model holds, barring an obstacle."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, quote
@@ -14,6 +16,7 @@ __all__ = [
     "Factor",
     "NoFitError",
     "PartFit",
+    "fit_of_units",
     "named",
     "split",
     "too_wide",
@@ -51,6 +54,11 @@ class PartFit(NamedTuple):
     n_params: int
     factors: Callable[[], list[Factor]]
     """Builds the terms of the fitted density, which a search never needs."""
+
+
+def fit_of_units(dataset: Dataset) -> float:
+    """Give what the data's units add to a fit on standardised data."""
+    return 2 * dataset.n * float(np.log(dataset.scales).sum())
 
 
 def split(dataset: Dataset, nodes: int) -> tuple[tuple[int, ...], tuple[int, ...]]:

@@ -2,40 +2,39 @@
 
 import math
 from collections.abc import Iterator
-from typing import overload
-
-import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
-from evograph.foundation.errors import EvographError, check_choice, quote
+from evograph.foundation.errors import EvographError
 from evograph.graphs.chordal import Rows, components, eliminate_simplicial, members, rows_of
-from evograph.scores.score import CRITERIA, Score
-from evograph.scores.undirected.cache import Cache
+from evograph.scores.cache import Cache
+from evograph.scores.score import Score
 from evograph.scores.undirected.fits.cliques import fit_clique
 from evograph.scores.undirected.fits.covariance import fit_gaussian
 from evograph.scores.undirected.fits.loglinear import fit_loglinear
 from evograph.scores.undirected.fits.mixed import fit_mixed
 from evograph.scores.undirected.fits.summaries import Summaries
-from evograph.scores.undirected.parts import NoFitError, PartFit
-lazy from evograph.scores.undirected.custom import own_score
+from evograph.scores.undirected.parts import NoFitError, PartFit, fit_of_units
 
-__all__ = ["FAMILIES", "UndirectedScore", "chosen_family", "undirected_score"]
-
-FAMILIES = ("gaussian", "discrete", "homogeneous", "heterogeneous")
+__all__ = ["HeterogeneousScore", "HomogeneousScore", "UndirectedScore"]
 
 
 class UndirectedScore(Score):
-    """A penalised likelihood of undirected graphs. `undirected_score` makes one.
+    """A penalised likelihood of undirected graphs.
 
     A graph's fit is a sum over parts, each fitted once and always from the same start, so that no
     score depends on which graphs came before.
+
+    References
+    ----------
+    Lauritzen (1996). Graphical Models. Oxford University Press.
     """
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         super().__init__(dataset, family, name, penalty)
-        self.shared = family != "heterogeneous"
-        self.units = 2 * dataset.n * float(np.log(dataset.scales).sum())
+        if dataset.excluded:
+            raise EvographError("An undirected graph needs the same rows for every variable.")
+        self.units = fit_of_units(dataset)
         self._graphs: Cache[tuple[float, float, int]] = Cache()
         self._parts: Cache[tuple[float, int]] = Cache()
         self._summaries = Summaries(dataset)
@@ -90,61 +89,13 @@ class UndirectedScore(Score):
         return fit_mixed(self._summaries, rows, nodes, shared=self.shared)
 
 
-@overload
-def undirected_score(
-    dataset: Dataset, *, score: str = ..., penalty: float = ..., family: str | None = ...
-) -> UndirectedScore: ...
+class HomogeneousScore(UndirectedScore):
+    """Discrete variables shift the means of the continuous ones."""
+
+    mixed = True
 
 
-@overload
-def undirected_score(
-    dataset: Dataset, *, score: object, penalty: float = ..., family: str | None = ...
-) -> Score: ...
+class HeterogeneousScore(HomogeneousScore):
+    """Discrete variables also change the covariances."""
 
-
-def undirected_score(
-    dataset: Dataset, *, score: object = "ebic", penalty: float = 1.0, family: str | None = None
-) -> Score:
-    """Make the score of undirected graphs on a data set.
-
-    Parameters
-    ----------
-    dataset
-        The data.
-    score
-        ``"ebic"``, ``"bic"``, ``"aic"``, or your own function of a `Graph`, where lower is better.
-    penalty
-        The factor on the complexity term.
-    family
-        ``"gaussian"``, ``"discrete"``, or for mixed data ``"homogeneous"`` (one covariance matrix)
-        or ``"heterogeneous"`` (one for each cell). None picks one of the first three.
-
-    Examples
-    --------
-    >>> table = eg.Dataset({"kind": list("aabbab"), "size": [1.2, 0.7, 3.1, 2.6, 1.1, 2.9]})
-    >>> undirected_score(table).family
-    'homogeneous'
-    """
-    if callable(score):
-        return own_score(dataset, score, penalty, family)
-    check_choice("score for undirected graphs", score, CRITERIA)
-    return UndirectedScore(dataset, chosen_family(dataset, family), str(score), penalty)
-
-
-def chosen_family(dataset: Dataset, family: str | None) -> str:
-    """Check that a family can model the data, or pick one from the columns' types."""
-    discrete, continuous = dataset.names[: dataset.n_discrete], dataset.names[dataset.n_discrete :]
-    if family is None:
-        family = "gaussian" if not discrete else "homogeneous" if continuous else "discrete"
-    check_choice("family for undirected graphs", family, FAMILIES)
-    if family == "gaussian" and discrete:
-        raise EvographError(
-            f"The family 'gaussian' cannot model the discrete columns {quote(discrete)}. Choose "
-            "'homogeneous', or have numbers read as measurements with discrete=[]."
-        )
-    if family == "discrete" and continuous:
-        raise EvographError(
-            f"The family 'discrete' cannot model the continuous columns {quote(continuous)}. "
-            "Choose 'homogeneous', or list them under discrete=."
-        )
-    return family
+    shared = False

@@ -10,8 +10,8 @@ from evograph.graphs.chordal import Regions, Rows, rows_of
 from evograph.graphs.kinds.undirected import can_flip, nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, edges_of, flipped, pack, unpack
+from evograph.scores.cache import Cache
 from evograph.scores.score import Score
-from evograph.scores.undirected.cache import Cache
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
 from evograph.search.ranking import MOST_UNRANKED, cheapest_first
@@ -46,7 +46,7 @@ class FlipSearch:
         self._most_neighbours = len(space)
         self._efforts: Cache[int] = Cache()
         # Forecasts miss most where variances differ, and a small graph is cheap to check.
-        self._distrusts_forecasts = score.family == "heterogeneous" and len(space) <= FEW_VARIABLES
+        self._distrusts_forecasts = not score.shared and len(space) <= FEW_VARIABLES
         self.forecaster: Forecaster | None = None
         self.sketches, self._is_easy = False, True
         if isinstance(score, UndirectedScore):

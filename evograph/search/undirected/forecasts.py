@@ -14,7 +14,7 @@ import numpy as np
 from evograph.foundation.arrays import Bools, Floats, Masks
 from evograph.graphs.chordal import Rows, members, rows_of
 from evograph.numerics.masks import edges_of, unpack
-from evograph.scores.undirected.cache import Cache
+from evograph.scores.cache import Cache
 from evograph.scores.undirected.fits.cliques import log_determinant
 from evograph.scores.undirected.fits.covariance import Selection, select_covariance
 from evograph.scores.undirected.score import UndirectedScore

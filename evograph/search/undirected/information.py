@@ -7,8 +7,8 @@ import numpy as np
 lazy from scipy.linalg import blas, lapack
 
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.numerics.cholesky import regress_last
 from evograph.numerics.jit.compiled import kernel
-from evograph.scores.undirected.fits.covariance import regress_last
 
 __all__ = ["unexplained_variances"]
 

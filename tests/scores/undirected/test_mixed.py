@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 import evograph as eg
+from evograph.families.registry import score_for
 from evograph.graphs.chordal import components, rows_of, triangulated
+from evograph.graphs.kinds import UNDIRECTED
 from evograph.scores.undirected.fits import support
 from evograph.scores.undirected.parts import NoFitError
-from evograph.scores.undirected.score import undirected_score
 
 MIXED = ["homogeneous", "heterogeneous"]
 
@@ -70,5 +71,5 @@ def test_a_cell_whose_rows_lie_on_a_line_is_unbounded():
     table = table.assign(a=np.arange(200) < 2, b=np.arange(200) % 2 == 0)
     problem = eg.undirected_problem(table, family="heterogeneous")
     masks = problem.space.encode(eg.Graph(undirected=["ax", "ay", "xy", "yb"]))
-    score = undirected_score(problem.dataset, family="heterogeneous")
+    score = score_for(UNDIRECTED, problem.dataset, family="heterogeneous")
     assert score.measure_part(rows_of(masks), 0b1111, complete=False)[0] == np.inf

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import evograph as eg
+from evograph.families.registry import score_for
+from evograph.graphs.kinds import UNDIRECTED
 from evograph.graphs.space import Space
 from evograph.models.undirected import fit_undirected
 from evograph.numerics.masks import pack
-from evograph.scores.undirected import cache
-from evograph.scores.undirected.score import undirected_score
+from evograph.scores import cache
 from tests.undirected_cases import FAMILIES, tangled_table
 
 
@@ -21,7 +22,7 @@ def some_graphs(size, count):
 def test_scores_are_the_models_whatever_the_cache_holds(family, monkeypatch):
     dataset = eg.Dataset(tangled_table(family, 6))
     space, graphs = Space.unconstrained(dataset.names, directed=False), some_graphs(6, 20)
-    score = undirected_score(dataset, score="bic", family=family)
+    score = score_for(UNDIRECTED, dataset, score="bic", family=family)
     values = [score.evaluate(masks)[0] for masks in graphs]
     models = [fit_undirected(dataset, space.decode(masks), family=family) for masks in graphs]
     assert values == pytest.approx([model.bic for model in models])
@@ -33,7 +34,7 @@ def test_scores_are_the_models_whatever_the_cache_holds(family, monkeypatch):
 
 def test_a_graph_without_a_fit_scores_infinity():
     dataset = eg.Dataset(tangled_table("gaussian", 6, n=5))
-    assert undirected_score(dataset).evaluate(pack(~np.eye(6, dtype=bool))) == (np.inf,)
+    assert score_for(UNDIRECTED, dataset).evaluate(pack(~np.eye(6, dtype=bool))) == (np.inf,)
 
 
 @pytest.mark.parametrize(
@@ -48,4 +49,4 @@ def test_a_graph_without_a_fit_scores_infinity():
 )
 def test_options_are_checked(options, message):
     with pytest.raises(eg.EvographError, match=message):
-        undirected_score(eg.Dataset(tangled_table("homogeneous", 4)), **options)
+        score_for(UNDIRECTED, eg.Dataset(tangled_table("homogeneous", 4)), **options)

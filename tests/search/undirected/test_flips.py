@@ -8,7 +8,7 @@ from hypothesis import given, settings
 import evograph as eg
 from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from evograph.numerics.masks import flipped
-from evograph.scores.undirected import cache
+from evograph.scores import cache
 from evograph.scores.undirected.fits import loglinear
 from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY

@@ -4,7 +4,7 @@ import numpy as np
 lazy from scipy.linalg import blas, lapack
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.numerics.algebra import add_scaled
+from evograph.numerics.jit.algebra import add_scaled
 from evograph.numerics.jit.compiled import kernel, subroutine
 
 __all__ = ["factored_curvature"]
@@ -19,7 +19,7 @@ def factored_curvature(
     pooled: bool,
     slack: float,
 ) -> Floats:
-    """Give the Cholesky factor, in the lower triangle, of minus the likelihood's Hessian.
+    """Give the Cholesky factor of minus the likelihood's Hessian, in the form of `factorise`.
 
     Parameters
     ----------
@@ -43,6 +43,8 @@ def factored_curvature(
         factor, failed = lapack.dpotrf(curvature, clean=False)
         if not failed:
             break
+    with np.errstate(divide="ignore"):
+        np.fill_diagonal(factor, 1 / factor.diagonal())
     return np.asarray(factor.T, np.float64)
 
 

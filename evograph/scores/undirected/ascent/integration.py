@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.numerics.cholesky import LEAST_VARIANCE
 from evograph.numerics.jit.compiled import inline, kernel, subroutine
 from evograph.scores.undirected.ascent.cell_tree import CellTree, place_of, transform
-from evograph.scores.undirected.fits.cliques import LEAST_VARIANCE
 
 __all__ = ["Plan", "add_means", "integrate", "plan_integration"]
 

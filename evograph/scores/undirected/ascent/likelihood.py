@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
-from evograph.numerics.algebra import add_scaled, dot
+from evograph.numerics.jit.algebra import dot
 from evograph.numerics.jit.compiled import kernel, subroutine
+from evograph.numerics.lbfgs import History, find_step, remember
 from evograph.scores.undirected.ascent.cell_tree import CellTree, collect, distribute
 from evograph.scores.undirected.ascent.integration import Plan, add_means, integrate
 
@@ -57,21 +58,6 @@ def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
     return likelihood
 
 
-@subroutine
-def _aim(factor: Floats, moves: Floats, turns: Floats, weights: Floats, step: Floats) -> None:
-    """Turn a gradient into a step, given earlier moves and how each turned the gradient."""
-    for k in range(len(moves) - 1, -1, -1):
-        weights[k] = dot(moves[k], step, len(step))
-        _combine(step, step, -weights[k], turns[k])
-    for i in range(len(step)):
-        step[i] = (step[i] - dot(step, factor[i], i)) / factor[i, i]
-    for i in range(len(step) - 1, -1, -1):
-        step[i] /= factor[i, i]
-        add_scaled(step, factor[i], -step[i], i)
-    for k in range(len(moves)):
-        _combine(step, step, weights[k] - dot(turns[k], step, len(step)), moves[k])
-
-
 @kernel
 def climb(
     model: Likelihood,
@@ -91,22 +77,22 @@ def climb(
         likelihood = _evaluate(model, parameters, gradient)
     count, kept, at_first, before = len(parameters), 0, 0.0, np.inf
     most = min(5 * patience, _MOST_STEPS)
-    moves, turns = np.zeros((most, count)), np.zeros((most, count))
+    s, y = np.zeros((most, count)), np.zeros((most, count))
+    history = History(s, y, np.zeros(most), np.zeros(most))
     step, trial, slopes = np.zeros(count), np.zeros(count), np.zeros(count)
-    weights = np.zeros(most)
     for number in range(most):
-        _combine(step, gradient, 0.0, gradient)
-        _aim(factor, moves[:kept], turns, weights, step)
-        left, noise = dot(step, gradient, count) / 2, 1e-13
+        left, noise = find_step(factor, history, kept, gradient, step, count) / 2, 1e-13
         at_first = at_first if number else left
         if not left >= tolerance:
             return likelihood, left if at_first < _CLOSE else at_first
         if number >= patience and (left > 0.3 * before or at_first >= _CLOSE):
             break
         largest = longest = 1.0
-        for s in range(count):
-            largest, longest = max(largest, abs(parameters[s])), max(longest, abs(step[s]))
-            noise += 1e-14 * abs(parameters[s])  # near the top, rounding hides what a step gains
+        for place in range(count):
+            largest, longest = max(largest, abs(parameters[place])), max(longest, abs(step[place]))
+            noise += 1e-14 * abs(
+                parameters[place]
+            )  # near the top, rounding hides what a step gains
         length = 2 * min(1.0, _BOLDEST * largest / longest)
         while True:
             length /= 2
@@ -116,14 +102,8 @@ def climb(
             reached = _evaluate(model, trial, slopes)
             if reached > likelihood - noise + 0.2 * length * left:
                 break
-        _combine(turns[kept], gradient, -1.0, slopes)
-        bend = length * dot(step, turns[kept], count)
-        if bend > 0:
-            for s in range(count):  # scaled so that the product of the two is 1
-                moves[kept, s] = length * step[s] / math.sqrt(bend)
-                turns[kept, s] /= math.sqrt(bend)
-            kept += 1
-        for s in range(count):
-            parameters[s], gradient[s] = trial[s], slopes[s]
+        kept += remember(history, kept, length, step, gradient, slopes, count)
+        for place in range(count):
+            parameters[place], gradient[place] = trial[place], slopes[place]
         likelihood, before = reached, left
     return likelihood, before

@@ -7,6 +7,7 @@ import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
+from evograph.numerics.cholesky import regress_last
 from evograph.numerics.jit.compiled import kernel
 from evograph.scores.undirected.parts import (
     MOST_NUMBERS,
@@ -19,7 +20,6 @@ from evograph.scores.undirected.parts import (
 )
 
 __all__ = [
-    "LEAST_VARIANCE",
     "LOG_2_PI",
     "cell_of_rows",
     "count_cells",
@@ -29,8 +29,6 @@ __all__ = [
 ]
 
 LOG_2_PI = math.log(2 * math.pi)
-LEAST_VARIANCE = 1e-12
-"""A standardised residual variance below this is zero but for rounding."""
 
 
 def count_cells(dataset: Dataset, discrete: Sequence[int]) -> int:
@@ -92,19 +90,16 @@ def count_clique_parameters(dataset: Dataset, nodes: int, *, shared: bool) -> in
 
 @kernel
 def _log_determinant(matrix: Floats, chosen: Ints) -> float:
-    size, total = len(chosen), 0.0
-    own = np.zeros((size, size))
+    size = len(chosen)
+    own = np.zeros((size + 1, size + 1))  # with a last variable, unrelated to the others
     for a in range(size):
-        for b in range(size):
+        for b in range(a, size):
             own[a, b] = matrix[chosen[a], chosen[b]]
-    for k in range(size):
-        if not own[k, k] > LEAST_VARIANCE:
-            return -np.inf
-        total += math.log(own[k, k])
-        for a in range(k + 1, size):
-            weight, line, pivots = own[k, a] / own[k, k], own[a, a:], own[k, a:]
-            for b in range(len(line)):
-                line[b] -= weight * pivots[b]
+    own[size, size], total = 1.0, 0.0
+    if not regress_last(own, size, own[size]):
+        return -np.inf
+    for a in range(size):
+        total -= math.log(own[a, a])
     return total
 
 

@@ -1,8 +1,12 @@
 """Gaussian covariance selection.
 
 Each node in turn is regressed on its neighbours, which updates its row of the fitted covariance
-matrix (Hastie, Tibshirani and Friedman 2009, algorithm 17.1). That costs next to nothing on a
-sparse graph, but crawls on collinear data, where Newton's method takes over.
+matrix. That costs next to nothing on a sparse graph, but crawls on collinear data, where Newton's
+method takes over.
+
+References
+----------
+Hastie, Tibshirani and Friedman (2009). The Elements of Statistical Learning, algorithm 17.1.
 """
 
 import math
@@ -14,14 +18,15 @@ lazy from scipy.linalg import lapack
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Floats
 from evograph.graphs.chordal import Rows, junction_tree, masks_of, members
+from evograph.numerics.cholesky import LEAST_VARIANCE, regress_last
 from evograph.numerics.jit.compiled import kernel, subroutine
 from evograph.numerics.masks import unpack
 from evograph.scores.undirected.ascent.curvature import factored_curvature
 from evograph.scores.undirected.ascent.newton import Ascent, Design
-from evograph.scores.undirected.fits.cliques import LEAST_VARIANCE, LOG_2_PI
+from evograph.scores.undirected.fits.cliques import LOG_2_PI
 from evograph.scores.undirected.parts import MOST_NUMBERS, TOLERANCE, Factor, PartFit, unsettled
 
-__all__ = ["Selection", "fit_gaussian", "regress_last", "select_covariance"]
+__all__ = ["Selection", "fit_gaussian", "select_covariance"]
 
 
 class Selection(NamedTuple):
@@ -30,36 +35,6 @@ class Selection(NamedTuple):
     log_determinant: float
     covariance: Floats
     precision: Floats
-
-
-@subroutine
-def regress_last(system: Floats, size: int, solution: Floats) -> float:
-    """Regress the last of ``size + 1`` variables on the rest, and give its residual variance.
-
-    Reads and overwrites the upper triangle of their covariance matrix. Gives 0 if that is singular.
-    """
-    for i in range(size + 1):
-        line, whole = system[i], i - i % 4
-        for k in range(0, whole, 4):  # four earlier rows at once, to store less often
-            a, b, c, d = system[k], system[k + 1], system[k + 2], system[k + 3]
-            p, q, r, s = a[i] * a[k], b[i] * b[k + 1], c[i] * c[k + 2], d[i] * d[k + 3]
-            for j in range(np.uint64(i), np.uint64(size + 1)):
-                line[j] -= p * a[j] + q * b[j] + r * c[j] + s * d[j]
-        for k in range(whole, i):
-            a = system[k]
-            p = a[i] * a[k]
-            for j in range(np.uint64(i), np.uint64(size + 1)):
-                line[j] -= p * a[j]
-        if i < size:
-            if not line[i] > LEAST_VARIANCE:
-                return 0.0
-            line[i] = 1 / line[i]
-    for k in range(size - 1, -1, -1):
-        total = system[k, size]
-        for j in range(k + 1, size):
-            total -= system[k, np.uint64(j)] * solution[np.uint64(j)]
-        solution[k] = total * system[k, k]
-    return float(system[size, size])
 
 
 @subroutine

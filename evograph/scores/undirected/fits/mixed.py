@@ -109,7 +109,7 @@ class _Part:
         return Design(indicators, np.array(statistics).reshape(-1, 3), np.array(observed))
 
     @cached_property
-    def _gaps(self) -> list[tuple[int, Floats]]:
+    def _sparse_margins(self) -> list[tuple[int, Floats]]:
         """The maximal terms that have empty cells, each with its margin."""
         margins = [
             (term, self.summaries.margin(term))
@@ -132,10 +132,10 @@ class _Part:
                 start[number - 1] = math.log(share / first)
         return start
 
-    def _without_gaps(self) -> Floats:
+    def _without_empty_cells(self) -> Floats:
         """Give parameters that leave no weight in the empty margins."""
         start = self._uniform()
-        for term, shares in self._gaps:
+        for term, shares in self._sparse_margins:
             logs = _EMPTY * (shares == 0).reshape(self.summaries.shape(term))
             for axis in range(logs.ndim):
                 np.moveaxis(logs, axis, 0)[1:] -= logs.take(0, axis)
@@ -167,8 +167,8 @@ class _Part:
                 design.statistics, ascent.parameters, cells, shares, pooled=pooled, slack=slack
             )
 
-        if self._gaps:
-            ascent.rule_out(self._without_gaps())
+        if self._sparse_margins:
+            ascent.rule_out(self._without_empty_cells())
         ascent.start_at(self._independence())
         if not ascent.reach_top(curvature, TOLERANCE / dataset.n):
             raise unsettled(dataset, self.nodes)
@@ -176,11 +176,13 @@ class _Part:
 
     def factors(self, parameters: Floats) -> list[Factor]:
         """Give the fitted density, with a factor for each term."""
-        factors, gaps = {}, dict(self._gaps)
+        factors, sparse = {}, dict(self._sparse_margins)
         for term, around in self.terms:
             measured = around & self.nodes & ~self.discrete
             n_cells, size = count_cells(self.dataset, members(term)), measured.bit_count()
-            constant = np.where(gaps[term] > 0, 0, -np.inf) if term in gaps else np.zeros(n_cells)
+            constant = (
+                np.where(sparse[term] > 0, 0, -np.inf) if term in sparse else np.zeros(n_cells)
+            )
             precision = np.zeros((1 if self.shared else n_cells, size, size))
             factors[term] = Factor(term | measured, constant, np.zeros((n_cells, size)), precision)
         ends = accumulate(len(self.spans[term]) for term, _ in self.blocks)

@@ -8,7 +8,7 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.chordal import members
-from evograph.scores.undirected.cache import Cache
+from evograph.scores.cache import Cache
 from evograph.scores.undirected.fits.cliques import cell_of_rows
 
 __all__ = ["Summaries"]

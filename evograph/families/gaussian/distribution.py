@@ -1,0 +1,133 @@
+"""A linear regression with normal noise."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from evograph.data.dataset import Dataset
+from evograph.foundation.arrays import Floats
+from evograph.numerics.cholesky import ALIASED
+from evograph.scores.dag.distribution import Column, Distribution, Estimate
+
+__all__ = ["Basis", "LinearGaussian", "fits_without_parents", "moments_of", "regressors_of"]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The regressors that stand for a parent. Unless a subclass has others, just the parent."""
+
+    terms: Sequence[Hashable]
+
+    def __call__(self, column: Column) -> Sequence[Column]:
+        """Give each term's values."""
+        return [column]
+
+
+def regressors_of(bases: Sequence[Basis], parents: Sequence[Column]) -> Iterator[Column]:
+    """Yield the values of every term. Without bases, the parents are the terms."""
+    for place, column in enumerate(parents):
+        yield from bases[place](column) if bases else [column]
+
+
+def fits_without_parents(dataset: Dataset) -> Floats:
+    """Give -2 log-likelihood of each continuous variable's own normal distribution."""
+    fits: Floats = dataset.n * (math.log(2 * math.pi) + 1 + 2 * np.log(dataset.scales))
+    return fits
+
+
+def moments_of(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Give the means and the covariance matrix (divisor n) of variables that lie along rows."""
+    shares = weights / weights.sum()
+    centred = columns - columns[:, :1]  # so that a constant has a variance of exactly zero
+    centred -= (centred @ shares)[:, None]
+    centred *= np.sqrt(shares)
+    return columns @ shares, centred @ centred.T
+
+
+def _independent(covariance: Floats) -> list[int]:
+    """List the variables that the earlier ones do not determine."""
+    left, kept = covariance.copy(), []
+    for place in range(len(left)):
+        if left[place, place] > ALIASED * covariance[place, place]:
+            kept.append(place)
+            left -= np.outer(left[place], left[place] / left[place, place])
+    return kept
+
+
+@dataclass(frozen=True)
+class LinearGaussian(Distribution):
+    """A weighted sum of regressors, plus normal noise."""
+
+    estimates: Floats
+    """The intercept, each term's coefficient and the variance. Each may be one for every row."""
+    errors: Floats | float = math.nan
+    """Their standard errors. A term that the earlier ones determine has NaN for both."""
+    bases: Sequence[Basis] = ()
+
+    @classmethod
+    def from_moments(
+        cls, bases: Sequence[Basis], means: Floats, covariance: Floats, n: float
+    ) -> Self:
+        """Regress the last variable on the others."""
+        kept = _independent(covariance[:-1, :-1])
+        scales = np.sqrt(covariance.diagonal()[kept])
+        units = np.outer(scales, scales)
+        inverse = np.linalg.inv(covariance[np.ix_(kept, kept)] / units) / units
+        slopes = inverse @ covariance[kept, -1]
+        variance = covariance[-1, -1] - slopes @ covariance[kept, -1]
+        noise = variance / (n - len(kept) - 1)
+        spreads = np.sqrt(
+            noise * np.append(1 + means[kept] @ inverse @ means[kept], inverse.diagonal())
+        )
+        estimates, errors = np.full((2, len(means) + 1), np.nan)
+        places = [0, *(place + 1 for place in kept), -1]
+        estimates[places] = means[-1] - slopes @ means[kept], *slopes, variance
+        errors[places] = *spreads, variance * math.sqrt(2 / n)
+        return cls(estimates, errors, bases)
+
+    @classmethod
+    def fit(cls, dataset: Dataset, node: int, parents: Sequence[int]) -> Self:
+        """Regress a continuous variable on others. Without rows, the intercept is unknown."""
+        measured = np.array([*parents, node]) - dataset.n_discrete
+        scales = dataset.scales[measured]
+        covariance = dataset.correlation[np.ix_(measured, measured)] * np.outer(scales, scales)
+        means = dataset.means[measured] if dataset.has_rows else np.full(len(measured), np.nan)
+        bases = [Basis([dataset.names[parent]]) for parent in parents]
+        return cls.from_moments(bases, means, covariance, dataset.n)
+
+    def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:
+        """Give the values under some standard normal noise. Zeros give the means."""
+        intercept, *coefficients, variance = np.nan_to_num(self.estimates)
+        values: Floats = intercept + np.sqrt(variance) * noise
+        for weight, regressor in zip(coefficients, regressors_of(self.bases, parents), strict=True):
+            values += weight * regressor
+        return values
+
+    def sample(self, parents: Sequence[Column], n: int, rng: np.random.Generator) -> Floats:
+        """Draw a value for each of ``n`` rows."""
+        return self.respond(parents, rng.standard_normal(n))
+
+    def logpdf(self, values: Column, parents: Sequence[Column]) -> Floats:
+        """Give each row's log density."""
+        residuals, variance = (
+            values - self.respond(parents, np.zeros(len(values))),
+            self.estimates[-1],
+        )
+        return np.asarray(-(np.log(2 * np.pi * variance) + residuals**2 / variance) / 2)
+
+    def table(self) -> Iterator[Estimate]:
+        """Yield the intercept, the coefficients and the variance."""
+        terms = [("coefficient", term) for basis in self.bases for term in basis.terms]
+        labels = [("intercept", None), *terms, ("variance", None)]
+        errors = np.broadcast_to(self.errors, len(labels))
+        for (kind, term), estimate, error in zip(labels, self.estimates, errors, strict=True):
+            yield Estimate(kind, term, None, "", estimate, error)
+
+    def slopes(self) -> Iterator[Estimate]:
+        """Yield the coefficients of the parents that enter as they are."""
+        is_plain = [type(basis) is Basis for basis in self.bases for _ in basis.terms]
+        return compress(self.table(), [False, *is_plain])
