@@ -230,10 +230,8 @@ def mutate_near_misses(
     individual: Triangle, *, problem: Problem, flips: int = 3, rng: Rng = None
 ) -> tuple[Triangle]:
     """Make up to ``flips`` of the flips that come closest to improving the graph."""
-    rng, pairs = (
-        generator_from(rng),
-        problem.workspace(FlipSearch).forecast(individual.masks()).pairs,
-    )
+    rng = generator_from(rng)
+    pairs = problem.workspace(FlipSearch).forecast(individual.masks()).pairs
     if not pairs:
         return mutate_one_edge(individual, rng=rng)
     order = np.argsort(rng.random(len(pairs)) * np.arange(4, len(pairs) + 4)).tolist()

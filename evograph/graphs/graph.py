@@ -23,6 +23,8 @@ type Edge = tuple[Hashable, Hashable]
 type NetworkxGraph = nx.Graph[Any]
 type GraphLike = Graph | NetworkxGraph | _HasGraph
 
+_EDGE_OPTIONS = ("directed", "undirected", "bidirected", "circle_arrows", "circles")
+
 
 class _HasGraph(Protocol):
     @property
@@ -100,14 +102,13 @@ class Graph:
         check_choice("kind of graph", self.kind, FORMS)
         subject = self.form.indefinite
         self.check_edges(self.form.edge_kinds, subject[0].upper() + subject[1:])
-        joined: dict[frozenset[Hashable], str] = {}
-        for a, b, kind in self.edge_list():
-            if a == b and kind != "directed":
+        joined = dict.fromkeys(self.directed, "directed")
+        for a, b, kind in self.edge_list()[len(self.directed) :]:
+            if a == b:
                 raise EvographError(f"An edge joins {a!r} to itself.")
-            if (other := joined.setdefault(frozenset((a, b)), kind)) != kind:
+            if other := joined.get((a, b)) or joined.get((b, a)):
                 raise EvographError(f"{a!r} and {b!r} have two edges: {other} and {kind}.")
-        if opposed := {*(arcs := self._edges.get("circle-arrow", ()))} & {e[::-1] for e in arcs}:
-            raise EvographError(f"{quote(opposed.pop())} have two edges, one each way.")
+            joined[a, b] = kind
         try:
             TopologicalSorter(self.parents()).prepare()
         except CycleError as error:
@@ -253,19 +254,9 @@ class Graph:
             edges.get(str(data.get("kind")), edges["directed"]).append((a, b))
         present = {kind for kind in edges if edges[kind]}
         names = [str(graph.graph.get("kind")), "dag", "pattern", "mag", "pag"]
-        kind = next(
-            name for name in names if name in FORMS and present <= {*FORMS[name].edge_kinds}
-        )
-        arcs, links, both, half, circles = edges.values()
-        return cls(
-            graph.nodes,
-            arcs,
-            links,
-            bidirected=both,
-            circle_arrows=half,
-            circles=circles,
-            kind=kind,
-        )
+        kind = next(k for k in names if k in FORMS and present <= {*FORMS[k].edge_kinds})
+        lists = dict(zip(_EDGE_OPTIONS, edges.values(), strict=True))
+        return cls(graph.nodes, **lists, kind=kind)
 
     # The modules behind the methods below import this one.
 

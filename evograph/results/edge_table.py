@@ -29,9 +29,10 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     edges = [e if e in arcs else (e[1], e[0]) for e in graph.pairs]
     columns, measure = _EFFECT_SIZES[space.kind]
     sizes, unknown = measure(score, scored), (math.nan,) * len(columns)
+    values = np.array([sizes.get(edge, unknown) for edge in edges]).reshape(-1, len(columns))
+    values[len(graph.directed) :, :-1] = math.nan  # a coefficient needs a direction
     table = graph.edges
-    table[columns] = np.array([sizes.get(e, unknown) for e in edges]).reshape(-1, len(columns))
-    table.loc[table["kind"] != "directed", columns[:-1]] = math.nan  # a slope needs a direction
+    table[columns] = values
     best = search.score_of(masks)
     pairs = [(space.index[a], space.index[b]) for a, b in edges]
     reduced = (toggled(masks, space.kind.arcs([pair])) for pair in pairs)

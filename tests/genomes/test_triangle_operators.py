@@ -37,7 +37,8 @@ def test_the_genes_are_the_upper_triangle_row_by_row(size):
     pairs = list(zip(*np.triu_indices(size, 1), strict=True))
     genes = np.random.default_rng(size).integers(2, size=len(pairs)).tolist()
     individual = eg.Triangle(genes, blank(size))
-    graph = eg.Graph(range(size), undirected=[p for p, g in zip(pairs, genes, strict=True) if g])
+    edges = [pair for pair, gene in zip(pairs, genes, strict=True) if gene]
+    graph = eg.Graph(range(size), undirected=edges, kind="undirected")
     assert individual.to_graph() == graph
     assert eg.Triangle.from_graph(graph, blank(size)) == individual
     assert pickle.loads(pickle.dumps(individual)).to_graph() == graph

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from evograph.foundation.arrays import Masks
-from evograph.graphs.chordal import Regions, components, is_decomposable, masks_of, rows_of
+from evograph.graphs.chordal import Regions, components, masks_of, rows_of
+from evograph.graphs.kinds.undirected import keeps_decomposability
 from evograph.numerics.masks import flipped
 from evograph.search.budget import Budget
 from evograph.search.undirected.effort import EASY, UTMOST
@@ -70,13 +71,11 @@ class Descent:
 
     def take_better(self, parts: list[Masks], least_gain: float = LEAST_GAIN) -> None:
         """Flip each set of edges that lowers the score."""
-        space = self.search.space
         for part in parts:
             if self.budget.exhausted():
                 break
             trial = self.masks ^ part
-            fits_in = not space.decomposable or is_decomposable(rows_of(trial), space.n_discrete)
-            if fits_in and self.is_affordable(trial):
+            if keeps_decomposability(trial, self.search.space) and self.is_affordable(trial):
                 self.move_to(trial, least_gain)
 
     def is_affordable(self, masks: Masks) -> bool:
@@ -90,10 +89,8 @@ class Descent:
             promising: list[_Flip] = []
             doubtful: list[_Flip] = []
             regions: Regions = {}
-            rows, forecast = (
-                rows_of(self.masks),
-                self.search.forecast(self.masks, thorough=thorough),
-            )
+            rows = rows_of(self.masks)
+            forecast = self.search.forecast(self.masks, thorough=thorough)
             for (a, b), gain, scale in zip(*forecast, strict=True):
                 if (a, b) in held or (self._changes[a, b] >= _MOST_CHANGES and not self.exact):
                     continue
@@ -175,8 +172,6 @@ class Descent:
                 break
             permitted = self.masks is before or self.search.permits(rows_of(self.masks), *flip.pair)
             if permitted and math.isfinite(gain := self._try(flip)):
-                n_checked, surprise = (
-                    n_checked + 1,
-                    max(surprise, abs(gain - flip.forecast) / flip.scale),
-                )
+                n_checked += 1
+                surprise = max(surprise, abs(gain - flip.forecast) / flip.scale)
         return self.masks is not before

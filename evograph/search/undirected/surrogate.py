@@ -63,9 +63,8 @@ def surrogate_of(dataset: Dataset) -> Surrogate:
             codes, roots = dataset.codes[node, sample], np.sqrt(shares[node])[:, None]
             others = columns[owners != node] * weights
             sums = [np.bincount(codes, other, len(roots)) for other in others]
-            leading = np.linalg.svd(np.column_stack([*sums, roots * scores[node]]) / roots, False)[
-                0
-            ]
+            table = np.column_stack([*sums, roots * scores[node]]) / roots
+            leading = np.linalg.svd(table, False)[0]
             scores[node] = _standardised(leading[:, :_MOST_COLUMNS] / roots, shares[node])
             columns[owners == node] = scores[node].T.take(codes, 1)
     # Duplicate discrete columns are legal, so the matrix needs a ridge to be positive definite.
