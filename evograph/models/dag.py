@@ -23,7 +23,7 @@ from evograph.scores.dag.distribution import Distribution, Estimate
 from evograph.scores.dag.score import DagScore, terms_of
 from evograph.scores.undirected.deviance import DevianceTest
 
-__all__ = ["DagModel", "fit_dag"]
+__all__ = ["DagModel"]
 
 
 class DagModel(FittedModel):
@@ -46,6 +46,9 @@ class DagModel(FittedModel):
         The free parameters, with intercepts, variances and unseen configurations.
     bic, aic
         -2 ``loglik`` + ``n_params`` × log ``n``, or × 2.
+    deviance, df, p_value
+        The likelihood-ratio test against the saturated model. The deviance is None if that model
+        has no fit, and the p-value also if the rows are too few.
     nodes
         A table of each variable's ``parents``, ``loglik`` and ``n_params``.
 
@@ -56,7 +59,7 @@ class DagModel(FittedModel):
     (17, 27)
     """
 
-    def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None) -> None:
+    def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None = None) -> None:
         self._score = score = cast(DagScore, score_for(DAG, dataset, score="bic", family=family))
         space = Space.unconstrained(dataset.names, kind=DAG, columns=dataset.columns)
         self._space = score.restrict(space)
@@ -194,14 +197,3 @@ class DagModel(FittedModel):
         if len(estimates) > MOST_SHOWN:
             lines.append("... and more in `parameters`")
         return "\n".join(lines)
-
-
-def fit_dag(dataset: Dataset, graph: GraphLike, *, family: str | None = None) -> DagModel:
-    """Fit a DAG, or one DAG of a pattern. Columns that it leaves out are unconnected.
-
-    Raises
-    ------
-    EvographError
-        If the family cannot hold the graph, or the likelihood is unbounded.
-    """
-    return DagModel(dataset, graph, family)

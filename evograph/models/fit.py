@@ -4,8 +4,8 @@ from evograph.data.dataset import DataLike, as_dataset
 from evograph.foundation.errors import plain_interrupts
 from evograph.graphs.graph import GraphLike, as_graph
 lazy from evograph.families.registry import FAMILIES
-lazy from evograph.models.dag import DagModel, fit_dag
-lazy from evograph.models.undirected import UndirectedModel, fit_undirected
+lazy from evograph.models.dag import DagModel
+lazy from evograph.models.undirected import UndirectedModel
 
 __all__ = ["family_of", "fit"]
 
@@ -33,6 +33,11 @@ def fit(
         With ``loglik``, ``n_params``, ``bic``, ``deviance``, ``df``, ``parameters`` and
         ``summary()``.
 
+    Raises
+    ------
+    EvographError
+        If the family cannot hold the graph, or the likelihood has no maximum that can be reached.
+
     Examples
     --------
     >>> eg.fit(eg.example(), eg.Graph(directed=[("altitude", "rainfall")])).n_params
@@ -40,12 +45,9 @@ def fit(
     """
     dataset = as_dataset(data)
     family = family_of(graph) if family is None else family
-    if not isinstance(graph, str):
-        graph = as_graph(graph)
-        if graph.form.has_arrows:
-            return fit_dag(dataset, graph, family=family)
-
-    return fit_undirected(dataset, graph, family=family)
+    if isinstance(graph, str) or not as_graph(graph).form.has_arrows:
+        return UndirectedModel(dataset, graph, family)
+    return DagModel(dataset, graph, family)
 
 
 def family_of(graph: object) -> str | None:

@@ -22,7 +22,7 @@ from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.parts import MOST_NUMBERS, Factor
 from evograph.scores.undirected.score import UndirectedScore
 
-__all__ = ["UndirectedModel", "fit_undirected"]
+__all__ = ["UndirectedModel"]
 
 
 class _Cells(NamedTuple):
@@ -53,18 +53,22 @@ class UndirectedModel(FittedModel):
         The free parameters, means included, with no adjustment for empty cells.
     bic, aic
         -2 ``loglik`` + ``n_params`` × log ``n``, or × 2.
+    deviance, df, p_value
+        The likelihood-ratio test against the saturated model. The deviance is None if that model
+        has no fit, and the p-value also if the rows are too few.
 
     Examples
     --------
     >>> table = {"a": list("xxyy"), "b": list("uvuv"), "count": [30, 10, 10, 30]}
-    >>> model = fit_undirected(eg.Dataset(table, counts="count"), "a,b")
+    >>> model = eg.fit(eg.Dataset(table, counts="count"), "a,b")
     >>> round(model.deviance, 2), model.df
     (20.93, 1)
     """
 
-    def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None) -> None:
+    def __init__(self, dataset: Dataset, graph: GraphLike | str, family: str | None = None) -> None:
         score = cast(UndirectedScore, score_for(UNDIRECTED, dataset, score="bic", family=family))
         space = Space.unconstrained(dataset.names, kind=UNDIRECTED, columns=dataset.columns)
+        graph = from_formula(graph, dataset.columns) if isinstance(graph, str) else graph
         masks = space.encode(graph)
         self.graph = space.decode(masks)
         self._score, self._rows = score, rows_of(masks)
@@ -132,9 +136,8 @@ class UndirectedModel(FittedModel):
     def _by_cell(self, values: Floats, columns: pd.Index) -> pd.DataFrame:
         if not self.dataset.levels:
             return pd.DataFrame(values, columns=columns)
-        return pd.DataFrame(
-            values, pd.MultiIndex.from_frame(self._cells.levels), columns
-        ).sort_index()
+        cells = pd.MultiIndex.from_frame(self._cells.levels)
+        return pd.DataFrame(values, cells, columns).sort_index()
 
     @property
     def probabilities(self) -> pd.Series:
@@ -193,25 +196,8 @@ class UndirectedModel(FittedModel):
             *self._fit_lines(),
         ]
         if 0 < self.n_params <= MOST_LISTED // 10:
-            shown = self.parameters.head(MOST_SHOWN).to_string(
-                index=False, float_format="{:.4g}".format
-            )
-            lines += ["", shown]
+            shown = self.parameters.head(MOST_SHOWN)
+            lines += ["", shown.to_string(index=False, float_format="{:.4g}".format)]
             if self.n_params > MOST_SHOWN:
                 lines.append(f"... and {self.n_params - MOST_SHOWN:,} more")
         return "\n".join(lines)
-
-
-def fit_undirected(
-    dataset: Dataset, graph: GraphLike | str, *, family: str | None = None
-) -> UndirectedModel:
-    """Fit an undirected graph or a clique formula. Columns that it leaves out are unconnected.
-
-    Raises
-    ------
-    EvographError
-        If the likelihood is unbounded, the graph is too wide to fit, or the fit does not converge.
-    """
-    if isinstance(graph, str):
-        graph = from_formula(graph, dataset.columns)
-    return UndirectedModel(dataset, graph, family)

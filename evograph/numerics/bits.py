@@ -1,29 +1,10 @@
 """Sets of nodes as rows of 64-bit words, for kernels."""
 
-from typing import Any
-
-from numba import types
-from numba.extending import intrinsic
-
 from evograph.foundation.arrays import Ints
 from evograph.numerics.jit.compiled import inline
+from evograph.numerics.jit.words import lowest_bit, popcount
 
 __all__ = ["add", "contains", "count", "discard", "list_members", "lowest_bit", "popcount"]
-
-
-def _popcount(context: Any, word: Any) -> Any:
-    return types.int64(word), lambda _, builder, __, values: builder.ctpop(values[0])
-
-
-def _lowest_bit(context: Any, word: Any) -> Any:
-    def generate(target: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.cttz(values[0], target.get_constant(types.boolean, False))
-
-    return types.int64(word), generate
-
-
-popcount = intrinsic(_popcount)
-lowest_bit = intrinsic(_lowest_bit)
 
 
 @inline

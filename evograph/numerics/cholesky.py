@@ -74,9 +74,8 @@ def wald_test(
         if entries[place] == 0:
             return 0.0
         for row in range(width):
-            inverse[row, place] = ((row == place) - dot(entries, inverse[row], place)) * entries[
-                place
-            ]
+            rest = (row == place) - dot(entries, inverse[row], place)
+            inverse[row, place] = rest * entries[place]
     for row in range(width):
         for earlier in range(row + 1):
             covariance[row, earlier] = dot(inverse[row], inverse[earlier], length)

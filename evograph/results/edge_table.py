@@ -11,8 +11,8 @@ from evograph.foundation.errors import EvographError, plain_interrupts
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.kinds import DAG, UNDIRECTED
 from evograph.graphs.stability import Stability
-from evograph.models.dag import fit_dag
-from evograph.models.undirected import fit_undirected
+from evograph.models.dag import DagModel
+from evograph.models.undirected import UndirectedModel
 from evograph.numerics.masks import toggled
 from evograph.results.search_record import Search
 from evograph.scores.score import Score
@@ -42,7 +42,7 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
 
 def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
     try:
-        model = fit_dag(score.dataset, dag, family=score.family)
+        model = DagModel(score.dataset, dag, family=score.family)
     except EvographError:  # a Bayesian score or the user's own may favour a DAG that has no fit
         return {}
     # All of a node's parameters but its variance use up a degree of freedom.
@@ -58,7 +58,7 @@ def _partial_correlations(score: Score, graph: Graph) -> dict[Edge, tuple[float,
     edges = [edge for edge in graph.undirected if measured.issuperset(edge)]
     if not edges or not (score.penalised and score.shared):
         return {}
-    matrix = fit_undirected(score.dataset, graph, family=score.family).partial_correlations
+    matrix = UndirectedModel(score.dataset, graph, family=score.family).partial_correlations
     place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
     values = matrix.to_numpy()
     return {(a, b): (float(values[place[a], place[b]]),) for a, b in edges}

@@ -88,3 +88,17 @@ def test_bad_exclusions_are_refused(rows, message):
 def test_an_undirected_graph_refuses_exclusions():
     with pytest.raises(eg.EvographError, match="same rows"):
         eg.learn_undirected(eg.Dataset(CONTINUOUS).excluding(LEFT_OUT))
+
+
+@pytest.mark.parametrize("family", ["mixed", "additive", "conditional-gaussian"])
+def test_a_level_may_be_absent_from_a_nodes_rows(family):
+    kept = (MIXED.a != MIXED.a[0]).to_numpy()
+    dataset = eg.Dataset(MIXED).excluding({"b": ~kept, "c": ~kept})
+    result = eg.learn_dag(dataset, family=family)
+    assert np.isfinite(result.score)
+    fit = terms(result.problem.score, "c", ["a"])[0]
+    assert fit == pytest.approx(eg.fit(dataset, DAG, family).nodes.loglik["c"] * -2)
+    means = MIXED.c[kept].groupby(MIXED.a[kept], observed=True)
+    if family != "conditional-gaussian":
+        variance = np.mean((MIXED.c[kept] - means.transform("mean")) ** 2)
+        assert fit == pytest.approx(kept.sum() * (1 + math.log(2 * math.pi * variance)))

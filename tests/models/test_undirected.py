@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import evograph as eg
-from evograph.models.undirected import fit_undirected
+from evograph.models.undirected import UndirectedModel
 from evograph.scores.undirected.ascent import newton
 from evograph.scores.undirected.fits import support
 from tests.reference import reference_cases
@@ -32,9 +32,9 @@ def test_reference_fits(case):
     dataset, family = reference_data(case), reference_family(case)
     if case["mle"] == "unbounded":
         with pytest.raises(eg.EvographError, match="unbounded"):
-            fit_undirected(dataset, graph, family=family)
+            UndirectedModel(dataset, graph, family=family)
         return
-    model = fit_undirected(dataset, graph, family=family)
+    model = UndirectedModel(dataset, graph, family=family)
     tolerance = 1e-5 if case["mle"] == "exists" else 1e-3
     assert model.loglik == pytest.approx(case["loglik"], abs=tolerance)
     assert model.bic == pytest.approx(case["bic"], abs=2 * tolerance)
@@ -82,7 +82,7 @@ def test_the_parameters_solve_the_likelihood_equations(family, rows, rough):
     with pytest.MonkeyPatch.context() as patch:
         if rough:
             patch.setattr(support, "_SMALL_TABLE", 0)
-        model = fit_undirected(eg.Dataset(frame), graph, family=family)
+        model = UndirectedModel(eg.Dataset(frame), graph, family=family)
     continuous = list(frame.select_dtypes(float))
     discrete = [name for name in frame if name not in continuous]
     cells = list(product(*[sorted(set(frame[name])) for name in discrete]))
@@ -127,51 +127,51 @@ def test_the_parameters_solve_the_likelihood_equations(family, rows, rough):
 
 def test_the_test_of_independence_is_scipys():
     frame = tangled_table("discrete", 2)
-    model = fit_undirected(eg.Dataset(frame), "a,b")
+    model = UndirectedModel(eg.Dataset(frame), "a,b")
     expected = stats.chi2_contingency(pd.crosstab(frame.a, frame.b), lambda_="log-likelihood")
     assert (model.deviance, model.p_value, model.df) == pytest.approx(expected[:3])
-    assert fit_undirected(eg.Dataset(frame), "ab").p_value == 1
+    assert UndirectedModel(eg.Dataset(frame), "ab").p_value == 1
 
 
 def test_a_frequency_table_fits_as_its_rows_do():
     frame = tangled_table("discrete")
     table = eg.Dataset(frame.value_counts().reset_index(), counts="count")
-    by_row = fit_undirected(eg.Dataset(frame), "ab,bc,cd,da")
-    assert fit_undirected(table, "ab,bc,cd,da").loglik == pytest.approx(by_row.loglik)
+    by_row = UndirectedModel(eg.Dataset(frame), "ab,bc,cd,da")
+    assert UndirectedModel(table, "ab,bc,cd,da").loglik == pytest.approx(by_row.loglik)
 
 
 def test_partial_correlations_of_the_saturated_model():
     frame = tangled_table("gaussian", 3)
     r = frame.corr()
     expected = (r.a.b - r.a.c * r.b.c) / np.sqrt((1 - r.a.c**2) * (1 - r.b.c**2))
-    found = fit_undirected(eg.Dataset(frame), "abc").partial_correlations
+    found = UndirectedModel(eg.Dataset(frame), "abc").partial_correlations
     assert (found.a.b, found.a.a) == pytest.approx((expected, 1))
 
 
 def test_a_supremum_on_the_boundary_is_reached():
     cells = ["0000", "1000", "1100", "1110", "1111", "0111", "0011", "0001"] * 10
     frame = pd.DataFrame(map(list, cells), columns=list("abcd"))
-    model = fit_undirected(eg.Dataset(frame), "ab,bc,cd,da")
+    model = UndirectedModel(eg.Dataset(frame), "ab,bc,cd,da")
     assert model.loglik == pytest.approx(80 * np.log(1 / 8), abs=1e-3)
 
 
 def test_a_sparse_graph_fits_with_fewer_rows_than_variables():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 70)))
-    model = fit_undirected(eg.Dataset(frame), nx.cycle_graph(70))
+    model = UndirectedModel(eg.Dataset(frame), nx.cycle_graph(70))
     assert (model.deviance, model.p_value) == (None, None)
     observed = frame.cov(ddof=0).to_numpy()
     assert np.diag(model.covariance, 1) == pytest.approx(np.diag(observed, 1), abs=1e-5)
     assert "unbounded" in model.summary()
     with pytest.raises(eg.EvographError, match="unbounded"):
-        fit_undirected(eg.Dataset(frame), nx.complete_graph(9))
+        UndirectedModel(eg.Dataset(frame), nx.complete_graph(9))
     with pytest.raises(eg.EvographError, match="unbounded"):
-        fit_undirected(eg.Dataset(frame), nx.complete_multipartite_graph(*[2] * 9))
+        UndirectedModel(eg.Dataset(frame), nx.complete_multipartite_graph(*[2] * 9))
 
 
 def test_collinear_measurements_fit_exactly():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(200, 1)) + 0.003 * rng.normal(size=(200, 8)))
-    model = fit_undirected(eg.Dataset(frame), nx.cycle_graph(8))
+    model = UndirectedModel(eg.Dataset(frame), nx.cycle_graph(8))
     assert np.diag(model.covariance, 1) == pytest.approx(np.diag(frame.cov(ddof=0), 1), abs=1e-6)
     assert np.diag(model.partial_correlations, 2) == pytest.approx(0)
 
@@ -179,35 +179,35 @@ def test_collinear_measurements_fit_exactly():
 def test_a_cell_with_one_row_is_unbounded_only_if_it_has_its_own_variance():
     frame = tangled_table("homogeneous", 4)
     frame.loc[0, "a"] = "rare"
-    assert np.isfinite(fit_undirected(eg.Dataset(frame), "ac,cd,db").loglik)
+    assert np.isfinite(UndirectedModel(eg.Dataset(frame), "ac,cd,db").loglik)
     for formula in ("ac", "ac,cd,db"):
         with pytest.raises(eg.EvographError, match="unbounded"):
-            fit_undirected(eg.Dataset(frame), formula, family="heterogeneous")
+            UndirectedModel(eg.Dataset(frame), formula, family="heterogeneous")
 
 
 def test_an_unfinished_fit_is_refused(monkeypatch):
     monkeypatch.setattr(newton, "_MOST_ROUNDS", 1)
     with pytest.raises(eg.EvographError, match="does not converge"):
-        fit_undirected(eg.Dataset(tangled_table("homogeneous", 4)), "ac,cd,db")
+        UndirectedModel(eg.Dataset(tangled_table("homogeneous", 4)), "ac,cd,db")
 
 
 def test_a_long_ring_fits_but_a_wide_graph_is_refused_before_memory_is_taken():
     dataset = eg.Dataset(pd.DataFrame(np.random.default_rng(0).random((300, 80)) < 0.5))
-    ring = fit_undirected(dataset, nx.cycle_graph(80))
+    ring = UndirectedModel(dataset, nx.cycle_graph(80))
     assert ring.n_params == 160
-    assert ring.loglik > fit_undirected(dataset, nx.path_graph(80)).loglik
+    assert ring.loglik > UndirectedModel(dataset, nx.path_graph(80)).loglik
     assert ring.p_value is None
     with pytest.raises(eg.EvographError, match="too many cells"):
         _ = ring.probabilities
     tracemalloc.start()
     with pytest.raises(eg.EvographError, match="too wide"):
-        fit_undirected(dataset, nx.complete_bipartite_graph(40, 40))
+        UndirectedModel(dataset, nx.complete_bipartite_graph(40, 40))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10**7
 
 
 def test_the_summary_shows_cliques_and_parameters():
-    model = fit_undirected(eg.Dataset(tangled_table("homogeneous", 4)), "ac,cd")
+    model = UndirectedModel(eg.Dataset(tangled_table("homogeneous", 4)), "ac,cd")
     assert model.formula == "ac,cd,b"
     assert all(text in str(model) for text in ("homogeneous", "ac,cd,b", "p = ", "a:c"))

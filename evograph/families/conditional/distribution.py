@@ -32,10 +32,8 @@ class CellRegressions(Distribution):
         first = dataset.n_discrete
         found, given = Configurations.observed(dataset, [p for p in parents if p < first])
         others = [parent for parent in parents if parent >= first]
-        pooled, measured = (
-            LinearGaussian.fit(dataset, node, others),
-            np.array([*others, node]) - first,
-        )
+        pooled = LinearGaussian.fit(dataset, node, others)
+        measured = np.array([*others, node]) - first
         centres, scales, regressions = dataset.means[measured], dataset.scales[measured], []
         ends = np.bincount(found.cells).cumsum()[:-1]
         for rows in np.split(np.argsort(found.cells, kind="stable"), ends):

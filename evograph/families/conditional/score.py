@@ -73,15 +73,12 @@ class ConditionalModel(NamedTuple):
             one = (parents[split + row] if row < size else node) - n_discrete
             for column in range(row + 1):
                 other = parents[split + column] - n_discrete if column < row else one
-                self.starts[row, column] = _products(
-                    self, factors, key, min(one, other), max(one, other)
-                )
+                low, high = min(one, other), max(one, other)
+                self.starts[row, column] = _products(self, factors, key, low, high)
         fit = self.offsets[node - n_discrete]
         for cell in range(n_cells):
-            count, squares = (
-                self.products.numbers[counts + cell],
-                _residual_squares(self, size, cell),
-            )
+            count = self.products.numbers[counts + cell]
+            squares = _residual_squares(self, size, cell)
             if count < size + 2 or squares <= 1e-24 * count:
                 return np.inf, n_params
             fit += count * math.log(squares / count)

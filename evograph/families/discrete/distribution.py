@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import getitem
 from typing import Any, Self
 
 import numpy as np
@@ -31,10 +32,8 @@ class Configurations:
         codes, sizes = dataset.codes[list(factors)], dataset.cardinalities[list(factors)]
         found = cls(list(codes), sizes.tolist(), len(dataset.weights))
         settings = [[f"{dataset.names[f]}={level}" for level in dataset.levels[f]] for f in factors]
-        examples = codes[:, np.unique(found.cells, return_index=True)[1]].T.tolist()
-        return found, [
-            ", ".join(map(list.__getitem__, settings, levels, strict=True)) for levels in examples
-        ]
+        rows = codes[:, np.unique(found.cells, return_index=True)[1]].T.tolist()
+        return found, [", ".join(map(getitem, settings, row, strict=True)) for row in rows]
 
     def locate(self, columns: Sequence[Column], n: int) -> Ints:
         """Give the number of each row's configuration."""
@@ -59,11 +58,8 @@ class ProbabilityTable(Distribution):
     def fit(cls, dataset: Dataset, node: int, parents: Sequence[int]) -> Self:
         """Count the node's levels in each configuration."""
         (found, given), levels = Configurations.observed(dataset, parents), dataset.levels[node]
-        cells, size = (
-            found.cells * len(levels) + dataset.codes[node],
-            (found.count + 1) * len(levels),
-        )
-        counts = np.bincount(cells, dataset.weights, size).reshape(-1, len(levels))
+        counts = np.zeros((found.count + 1, len(levels)))
+        np.add.at(counts, (found.cells, dataset.codes[node]), dataset.weights)
         counts[-1] = counts.sum(axis=0)
         totals = counts.sum(axis=1)
         return cls(found, counts / totals[:, None], totals.tolist(), given, levels)

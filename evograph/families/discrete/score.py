@@ -78,10 +78,8 @@ class DiscreteModel(NamedTuple):
         counts = np.arange(min(dataset.n + 1.0, _TABULATED), dtype=np.float64)
         known: Floats = np.zeros(3 * _TABULATED) if sample_size else counts * np.log(counts.clip(1))
         scratch = np.empty((4, max(4 * len(weights), 64 * _WORDS_AT_ONCE + 8)), np.int64)
-        cells, flags = (
-            Cells.build(codes, levels, weights),
-            flag_levels(codes, layout[_FIRST_COUNTER]),
-        )
+        cells = Cells.build(codes, levels, weights)
+        flags = flag_levels(codes, layout[_FIRST_COUNTER])
         return cls(cells, flags, layout, counters, sums, scratch, known, float(sample_size))
 
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
@@ -94,7 +92,7 @@ class DiscreteModel(NamedTuple):
         self, penalties: Penalties, node: int, size: int, candidates: Ints, changes: Changes
     ) -> tuple[float, int]:
         """Rate every one-parent change in a single pass over the rows."""
-        parents, layout = changes.parents[:size], self.layout
+        parents, layout, firsts = changes.parents[:size], self.layout, self.layout[_FIRST_COUNTER]
         found, n_cells = split_rows(self.cells, parents, node)
         levels, n_groups = layout[_LEVELS, node], count_configurations(self, parents)
         fit = _fit(self, found, n_cells, n_groups, levels)
@@ -109,9 +107,7 @@ class DiscreteModel(NamedTuple):
             if price * (layout[_LEVELS, other] - 1) + penalties.edge < fit:
                 changes.additions[n_hopeful] = other
                 n_hopeful += 1
-                for counter in range(
-                    layout[_FIRST_COUNTER, other], layout[_FIRST_COUNTER, other + 1]
-                ):
+                for counter in range(firsts[other], firsts[other + 1]):
                     self.counters[_ACTIVE, n_active], self.sums[0, counter] = counter, 0.0
                     n_active += 1
         if n_active:
@@ -124,9 +120,7 @@ class DiscreteModel(NamedTuple):
                 gain = score - local_score(self, penalties, node, changes.trial[: size + 1])
             else:
                 gain = fit - price * (layout[_LEVELS, other] - 1) - penalties.edge
-                for counter in range(
-                    layout[_FIRST_COUNTER, other], layout[_FIRST_COUNTER, other + 1]
-                ):
+                for counter in range(firsts[other], firsts[other + 1]):
                     gain += 2 * self.sums[0, counter]
             changes.additions[kept], changes.gains[kept] = other, gain
             kept += gain > 0
@@ -266,9 +260,8 @@ def _add_terms(
     if model.sample_size:
         for counter in active:
             if counts[counter]:
-                sums[counter] += sign * _term(
-                    model, counts[counter], table_size * model.sums[1, counter]
-                )
+                n_cells = table_size * model.sums[1, counter]
+                sums[counter] += sign * _term(model, counts[counter], n_cells)
     else:
         for counter in active:
             sums[np.uint64(counter)] += sign * _x_log_x(known, counts[np.uint64(counter)])

@@ -80,13 +80,11 @@ class LinearGaussian(Distribution):
         slopes = inverse @ covariance[kept, -1]
         variance = covariance[-1, -1] - slopes @ covariance[kept, -1]
         noise = variance / (n - len(kept) - 1)
-        spreads = np.sqrt(
-            noise * np.append(1 + means[kept] @ inverse @ means[kept], inverse.diagonal())
-        )
+        spreads = np.append(1 + means[kept] @ inverse @ means[kept], inverse.diagonal())
         estimates, errors = np.full((2, len(means) + 1), np.nan)
         places = [0, *(place + 1 for place in kept), -1]
         estimates[places] = means[-1] - slopes @ means[kept], *slopes, variance
-        errors[places] = *spreads, variance * math.sqrt(2 / n)
+        errors[places] = *np.sqrt(noise * spreads), variance * math.sqrt(2 / n)
         return cls(estimates, errors, bases)
 
     @classmethod
@@ -113,10 +111,8 @@ class LinearGaussian(Distribution):
 
     def logpdf(self, values: Column, parents: Sequence[Column]) -> Floats:
         """Give each row's log density."""
-        residuals, variance = (
-            values - self.respond(parents, np.zeros(len(values))),
-            self.estimates[-1],
-        )
+        residuals = values - self.respond(parents, np.zeros(len(values)))
+        variance = self.estimates[-1]
         return np.asarray(-(np.log(2 * np.pi * variance) + residuals**2 / variance) / 2)
 
     def table(self) -> Iterator[Estimate]:

@@ -48,9 +48,8 @@ class Logistic(Distribution):
     def table(self) -> Iterator[Estimate]:
         """Yield the effects on the log odds of each level against the first."""
         terms = [None, *(term for basis in self.bases for term in basis.terms)]
-        shown = np.where(
-            np.isnan(self.errors), np.nan, np.broadcast_arrays(self.effects, self.errors)
-        )
+        shown = np.array(np.broadcast_arrays(self.effects, self.errors))
+        shown[:, np.isnan(shown[1])] = np.nan
         for code, level in enumerate(self.levels[1:], 1):
             for place, term in enumerate(terms):
                 kind = "coefficient" if place else "intercept"

@@ -123,10 +123,7 @@ def expand(dataset: Dataset, n_curves: int) -> Features:
             columns += list(curves)
             bases[-1] = Spline(terms, centre, scale, knots, mixtures)
     firsts = np.cumsum([1, *(len(basis.terms) for basis in bases)])
-    centres, scales, lines = (
-        np.zeros(len(columns)),
-        np.ones(len(columns)),
-        firsts[dataset.n_discrete : -1],
-    )
+    centres, scales = np.zeros(len(columns)), np.ones(len(columns))
+    lines = firsts[dataset.n_discrete : -1]
     centres[lines], scales[lines] = dataset.means, dataset.scales
     return Features(np.array(columns, np.float64), firsts, bases, centres, scales)

@@ -96,9 +96,8 @@ class LinearModel(NamedTuple):
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
         size, left = _regress(self, node, parents, -1)
-        return self.offsets[node] + self.n * math.log(
-            left
-        ) if left > ALIASED else np.inf, size + 1.0
+        fit = self.offsets[node] + self.n * math.log(left) if left > ALIASED else np.inf
+        return fit, size + 1.0
 
     def scan_changes(
         self, penalties: Penalties, node: int, size: int, candidates: Ints, changes: Changes
@@ -148,17 +147,10 @@ class LinearModel(NamedTuple):
 @subroutine
 def _partial_out(model: LinearModel, node: int, size: int) -> None:
     """Fill in the partials of the regression in hand."""
-    covariance, chosen, factor = (
-        model.regressors.covariance,
-        model.regressors.chosen,
-        model.regressors.factor,
-    )
-    partials = model.partials
+    regressors, partials = model.regressors, model.partials
+    covariance, chosen, factor = regressors.covariance, regressors.chosen, regressors.factor
     for start in range(0, covariance.shape[1], LANES):
-        with_residuals, explained = (
-            load(covariance, model.regressors.firsts[node], start),
-            filled(0.0),
-        )
+        with_residuals, explained = load(covariance, regressors.firsts[node], start), filled(0.0)
         for row in range(1, size):
             entries = load(covariance, chosen[row], start)
             for earlier in range(1, row):
@@ -174,12 +166,10 @@ def _partial_out(model: LinearModel, node: int, size: int) -> None:
 @subroutine
 def _explain(model: LinearModel, node: int, known: int, size: int) -> float:
     """Extend a regression, and give the share of the node's variance that this explains."""
-    regressors = model.regressors
+    regressors, response = model.regressors, model.regressors.firsts[node]
     extend_factor(regressors, known, size)
     for row in range(known, size):
-        model.solved[0, row] = regressors.covariance[
-            regressors.firsts[node], regressors.chosen[row]
-        ]
+        model.solved[0, row] = regressors.covariance[response, regressors.chosen[row]]
     return substitute_forward(regressors.factor, model.solved[0], known, size)
 
 

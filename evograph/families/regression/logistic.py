@@ -84,6 +84,7 @@ class LogisticModel(NamedTuple):
         """Prepare for regressors with these values, and nodes of up to so many levels."""
         means, covariance = regressors.means[1:], regressors.covariance[1:, 1 : len(values)]
         blocks, variances, n = regressors.firsts[:-1] - 1, covariance.diagonal(), weights.sum()
+        variances = np.where(variances > 0, variances, np.inf)  # some rows may lack a level
         squares = covariance**2 / np.outer(variances, variances)
         strengths = np.add.reduceat(np.add.reduceat(squares, blocks), blocks, axis=1)
         extremes = np.maximum(values[1:].max(axis=1) - means, means - values[1:].min(axis=1))

@@ -165,7 +165,7 @@ def deviance_at(design: Design, response: int, m: int, size: int, effects: Float
 @subroutine
 def sum_information(design: Design, m: int, size: int, matrix: Floats) -> None:
     """Write the information's lower triangle. The matrix needs room for four more regressors."""
-    columns, chosen, spread = design.columns, design.chosen, design.spare
+    columns, chosen, spread, chances = design.columns, design.chosen, design.spare, design.chances
     for unknown in range(size * m):
         for other in range(size * m):
             matrix[unknown, other] = 0.0
@@ -175,15 +175,8 @@ def sum_information(design: Design, m: int, size: int, matrix: Floats) -> None:
             for rival in range(level + 1):
                 same = 1.0 if rival == level else 0.0
                 for row in range(rows[0], rows[1], LANES):
-                    own = load(columns, design.weights, row) * load(
-                        columns, design.chances + level, row
-                    )
-                    store(
-                        columns,
-                        spread,
-                        row,
-                        own * (same - load(columns, design.chances + rival, row)),
-                    )
+                    own = load(columns, design.weights, row) * load(columns, chances + level, row)
+                    store(columns, spread, row, own * (same - load(columns, chances + rival, row)))
                 for place in range(size - 1, -1, -2):
                     # An odd one out is paired with a row of the matrix that is not in use.
                     before = place - 1 if place else size

@@ -100,12 +100,8 @@ class DagScore(Score):
     def local_scores(self, masks: Masks) -> Floats:
         """Give each node's share of the DAG's score."""
         self.measure(masks)
-        terms, penalties = self._scratch[1], self.penalties
-        n_parents = row_sizes(masks)
-        scores: Floats = (
-            terms[:, 0] + penalties.parameter * terms[:, 1] + penalties.edge * n_parents
-        )
-        return scores
+        (fits, n_params), (parameter, edge) = self._scratch[1].T, self.penalties
+        return np.asarray(fits + parameter * n_params + edge * row_sizes(masks))
 
     def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
         """Fit a node by maximum likelihood. Ask this of the score that `of_node` gives."""

@@ -83,9 +83,8 @@ def canonical_parameters(
             ]
             for cell, multiplied in product(product(*spans), products):
                 value = tables[len(multiplied)][(*cell, *[place[node] for node in multiplied])]
-                estimates[multiplied, members(term), tuple(filter(None, cell))] += sign * float(
-                    value
-                )
+                key = multiplied, members(term), tuple(filter(None, cell))
+                estimates[key] += sign * float(value)
     column = {name: number for number, name in enumerate(dataset.columns)}
     listed = []
     for (multiplied, nodes, cell), estimate in estimates.items():

@@ -35,9 +35,8 @@ class DevianceTest(NamedTuple):
         try:
             fit = fit_clique(dataset, everything, shared=shared).fit
         except NoFitError:
-            return cls(
-                None, n_params, "the saturated model's likelihood is unbounded on so few rows"
-            )
+            obstacle = "the saturated model's likelihood is unbounded on so few rows"
+            return cls(None, n_params, obstacle)
         return cls(fit_of_units(dataset) + fit, n_params, obstacle)
 
     def deviance(self, fit: float) -> float | None:
@@ -49,6 +48,5 @@ class DevianceTest(NamedTuple):
         deviance = self.deviance(fit)
         if deviance is None or self.obstacle:
             return None
-        return (
-            float(chdtrc(self.n_params - n_params, deviance)) if n_params < self.n_params else 1.0
-        )
+        df = self.n_params - n_params
+        return float(chdtrc(df, deviance)) if df > 0 else 1.0

@@ -7,7 +7,7 @@ import evograph as eg
 from evograph.families.registry import score_for
 from evograph.graphs.kinds import UNDIRECTED
 from evograph.graphs.space import Space
-from evograph.models.undirected import fit_undirected
+from evograph.models.undirected import UndirectedModel
 from evograph.numerics.masks import pack
 from evograph.scores import cache
 from tests.undirected_cases import FAMILIES, tangled_table
@@ -24,7 +24,7 @@ def test_scores_are_the_models_whatever_the_cache_holds(family, monkeypatch):
     space, graphs = Space.unconstrained(dataset.names, directed=False), some_graphs(6, 20)
     score = score_for(UNDIRECTED, dataset, score="bic", family=family)
     values = [score.evaluate(masks)[0] for masks in graphs]
-    models = [fit_undirected(dataset, space.decode(masks), family=family) for masks in graphs]
+    models = [UndirectedModel(dataset, space.decode(masks), family=family) for masks in graphs]
     assert values == pytest.approx([model.bic for model in models])
     monkeypatch.setattr(cache, "_CACHE_BYTES", 2000)
     fresh = pickle.loads(pickle.dumps(score))

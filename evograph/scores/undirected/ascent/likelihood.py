@@ -32,12 +32,6 @@ class Likelihood(NamedTuple):
 
 
 @subroutine
-def _combine(result: Floats, one: Floats, weight: float, other: Floats) -> None:
-    for place in range(len(result)):
-        result[place] = one[place] + weight * other[place]
-
-
-@subroutine
 def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
     """Give the likelihood, and write its gradient."""
     tables, first = model.tables, len(model.places)
@@ -47,14 +41,14 @@ def _evaluate(model: Likelihood, parameters: Floats, gradient: Floats) -> float:
         return -np.inf
     for s in range(first):
         tables[model.places[s]] += parameters[s]
-    likelihood: float = dot(parameters, model.observed, len(parameters)) - collect(
-        model.tree, tables, model.scratch
-    )
+    likelihood: float = dot(parameters, model.observed, len(parameters))
+    likelihood -= collect(model.tree, tables, model.scratch)
     distribute(model.tree, tables, model.scratch)
     for s in range(len(gradient)):
         gradient[s] = tables[model.places[s]] if s < first else 0.0
     add_means(model.plan, parameters[first:], tables, gradient[first:])
-    _combine(gradient, model.observed, -1.0, gradient)
+    for s in range(len(gradient)):
+        gradient[s] = model.observed[s] - gradient[s]
     return likelihood
 
 
@@ -90,15 +84,14 @@ def climb(
         largest = longest = 1.0
         for place in range(count):
             largest, longest = max(largest, abs(parameters[place])), max(longest, abs(step[place]))
-            noise += 1e-14 * abs(
-                parameters[place]
-            )  # near the top, rounding hides what a step gains
+            noise += 1e-14 * abs(parameters[place])  # near the top, rounding hides a gain
         length = 2 * min(1.0, _BOLDEST * largest / longest)
         while True:
             length /= 2
             if length * longest < 1e-9:
                 return likelihood, np.nan
-            _combine(trial, parameters, length, step)
+            for place in range(count):
+                trial[place] = parameters[place] + length * step[place]
             reached = _evaluate(model, trial, slopes)
             if reached > likelihood - noise + 0.2 * length * left:
                 break
