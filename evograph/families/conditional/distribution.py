@@ -48,7 +48,7 @@ class CellRegressions(Distribution):
         cells = self.configurations.locate(list(compress(parents, self.is_discrete)), n)
         estimates = np.column_stack([regression.estimates for regression in self.regressions])
         measured = [p for p, skipped in zip(parents, self.is_discrete, strict=True) if not skipped]
-        return LinearGaussian(estimates[:, cells]), measured
+        return LinearGaussian(estimates.take(cells, 1)), measured
 
     def sample(self, parents: Sequence[Column], n: int, rng: np.random.Generator) -> Floats:
         """Draw a value for each of ``n`` rows."""

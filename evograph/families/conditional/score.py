@@ -23,7 +23,7 @@ from evograph.families.gaussian.distribution import LinearGaussian, fits_without
 from evograph.families.gaussian.score import parent_limit
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.space import Space
-from evograph.numerics.cholesky import factorise
+from evograph.numerics.cholesky import ALIASED
 from evograph.numerics.jit.compiled import subroutine
 from evograph.numerics.masks import pack
 from evograph.numerics.randomness import scramble
@@ -126,12 +126,19 @@ def _products(model: ConditionalModel, factors: Ints, key: np.int64, one: int, o
 @subroutine
 def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
     """Regress within one cell. A regressor that the earlier ones determine there is passed over."""
+    # On such small systems, `factorise` makes a whole search a tenth slower.
+    factor, left = model.factor, 0.0
     for row in range(size + 1):
-        for column in range(row + 1):
-            model.factor[row, column] = model.products.numbers[model.starts[row, column] + cell]
-    factorise(model.factor, 0, size + 1, 0.0)
-    inverse: float = model.factor[size, size]
-    return 1 / inverse**2 if inverse else 0.0
+        whole = left = model.products.numbers[model.starts[row, row] + cell]
+        for column in range(row):
+            entry = model.products.numbers[model.starts[row, column] + cell]
+            for earlier in range(column):
+                entry -= factor[row, earlier] * factor[column, earlier]
+            factor[row, column] = entry * factor[column, column]
+            left -= factor[row, column] ** 2
+        left = left if left > ALIASED * whole else 0.0
+        factor[row, row] = 1 / math.sqrt(left) if left > 0 else 0.0
+    return left
 
 
 class ConditionalScore(DagScore):

@@ -22,9 +22,10 @@ class Configurations:
         self.cells, self.count = np.zeros(n, np.int64), 1
         for codes, size in zip(columns, sizes, strict=True):
             seen = np.zeros((self.count + 1, size), bool)  # the last row leads from -1 to -1
-            seen[self.cells, codes] = True
+            places = self.cells * size + codes
+            seen.ravel()[places] = True
             self._steps.append(np.where(seen, seen.cumsum().reshape(seen.shape) - 1, -1))
-            self.cells, self.count = self._steps[-1][self.cells, codes], int(seen.sum())
+            self.cells, self.count = self._steps[-1].take(places), int(seen.sum())
 
     @classmethod
     def observed(cls, dataset: Dataset, factors: Sequence[int]) -> tuple[Self, list[str]]:
@@ -39,7 +40,7 @@ class Configurations:
         """Give the number of each row's configuration."""
         cells = np.zeros(n, np.int64)
         for step, codes in zip(self._steps, columns, strict=True):
-            cells = step[cells, codes]
+            cells = step.take(cells * step.shape[1] + codes)
         return cells
 
 

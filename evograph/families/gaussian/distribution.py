@@ -99,7 +99,9 @@ class LinearGaussian(Distribution):
 
     def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:
         """Give the values under some standard normal noise. Zeros give the means."""
-        intercept, *coefficients, variance = np.nan_to_num(self.estimates)
+        unknown = np.isnan(self.estimates)
+        known = np.where(unknown, 0.0, self.estimates) if unknown.any() else self.estimates
+        intercept, *coefficients, variance = known
         values: Floats = intercept + np.sqrt(variance) * noise
         for weight, regressor in zip(coefficients, regressors_of(self.bases, parents), strict=True):
             values += weight * regressor

@@ -77,7 +77,7 @@ class _Mechanisms:
         measured = list(filterfalse(_is_discrete, parents))
         slopes = [self._weights(found.count) for _ in measured]
         by_cell = np.array([np.zeros(found.count), *slopes, variances])
-        return LinearGaussian(by_cell[:, found.cells]).respond(measured, noise)
+        return LinearGaussian(by_cell.take(found.cells, 1)).respond(measured, noise)
 
     def table(self, parents: list[Column], levels: int) -> Ints:
         factors = [p if _is_discrete(p) else np.digitize(p, [-0.43, 0.43]) for p in parents]
