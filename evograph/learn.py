@@ -11,6 +11,7 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.toolbox import problem_for
 from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
 from evograph.results.result import Result
+from evograph.runs.checkpoint import resumable
 from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
 lazy from evograph.graphs.knowledge import Knowledge
@@ -18,6 +19,7 @@ lazy from evograph.graphs.knowledge import Knowledge
 __all__ = ["learn", "learn_dag", "learn_undirected"]
 
 
+@resumable
 def learn_dag(
     data: DataLike,
     *,
@@ -85,6 +87,7 @@ def learn_dag(
     return learn(DAG, data, algorithm, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
+@resumable
 def learn_undirected(
     data: DataLike,
     *,

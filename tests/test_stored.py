@@ -1,46 +1,114 @@
-"""Checkpoints and study stores of format version 1, which every later version must open."""
+"""Checkpoints and study stores of every format version, which every later version must open."""
 
+import json
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import evograph as eg
+from evograph.genomes import ordering_operators
+from evograph.runs import definition, fingerprint
+from tests.search_cases import outcome
+from tests.stored_cases import SEARCHES, measurements, study, wider_study
 
 STORED = Path(__file__).parent / "stored"
-TABLE = pd.DataFrame(
-    {
-        "smoke": list("nnnnyyyy"),
-        "cough": list("nnyynnyy"),
-        "tired": list("nynynyny"),
-        "count": [90, 20, 8, 25, 30, 7, 21, 70],
-    }
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("checkpoint_*")), ids=lambda path: path.stem)
+def test_a_checkpoint_opens_and_goes_on_under_its_family(stored, tmp_path):
+    search = SEARCHES[stored.stem.removeprefix("checkpoint_").partition("_version")[0]]
+    path, saved = shutil.copy(stored, tmp_path), json.loads(stored.read_text())["run"]["values"]
+    opened = search(checkpoint=path, stop=eg.Stop(generations=3))
+    assert (opened.score, opened.records) == (saved["best_score"], saved["records"])
+    for generations in (30, 50):
+        later = search(checkpoint=path, stop=eg.Stop(generations=generations))
+        assert later.generations >= generations
+        assert later.records[: len(opened.records)] == opened.records
+        assert later.score == pytest.approx(opened.score)
+
+
+@pytest.mark.parametrize(
+    "change", [{"penalty": 2}, {"family": "additive"}, {"algorithm": eg.Memetic(2)}, {"seed": 1}]
 )
+def test_a_checkpoint_of_format_1_is_refused_for_another_search(change, tmp_path):
+    path = shutil.copy(STORED / "checkpoint_gaps_version_1.json", tmp_path)
+    with pytest.raises(eg.EvographError, match="another definition"):
+        SEARCHES["gaps"](checkpoint=path, **change)
 
 
-def search(learn, path):
-    return learn(TABLE, checkpoint=path, stop=eg.Stop(generations=3))
-
-
-def study(path):
-    variants = {"memetic": "memetic", "elitist": "elitist"}
-    return eg.run_study(variants, TABLE, budget=eg.Stop(evaluations=60), seeds=2, store=path)
-
-
-@pytest.mark.parametrize("learn", [eg.learn_dag, eg.learn_undirected])
-def test_a_checkpoint_opens(learn, tmp_path):
-    stored = STORED / f"checkpoint_{learn.__name__}_version_1.json"
-    result = search(learn, shutil.copy(stored, tmp_path))
-    assert result.graph.adjacencies() == {
-        frozenset(("smoke", "cough")),
-        frozenset(("cough", "tired")),
-    }
-    assert repr(result.records[-1]["seconds"]) in stored.read_text()  # so it was not run again
-
-
-def test_a_study_store_opens(tmp_path):
+def test_a_study_store_opens_and_takes_more_runs(tmp_path):
     stored = STORED / "study_version_1.db"
-    runs = study(shutil.copy(stored, tmp_path)).runs
-    assert len(runs) == 4
-    assert all(repr(seconds).encode() in stored.read_bytes() for seconds in runs["seconds"])
+    loaded = eg.Study.load(stored)
+    assert (len(loaded.runs), loaded.unit, loaded.budgets) == (4, "evaluations", {"problem": 60})
+    path = shutil.copy(stored, tmp_path)
+    assert study(path).runs.equals(loaded.runs)
+    wider = study(path, seeds=3).runs
+    assert wider["seconds"].isin(loaded.runs["seconds"]).sum() == 4
+    assert wider["score"].min() == pytest.approx(loaded.runs["score"].min())
+    assert eg.Study.load(path).runs.equals(wider)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_study_keeps_its_family_and_reuses_no_run_that_it_cannot_check(version, tmp_path):
+    path = shutil.copy(STORED / f"study_wider_version_{version}.db", tmp_path)
+    before, after = eg.Study.load(path).runs, wider_study(path, seeds=3).runs
+    reused = after[after["seconds"].isin(before["seconds"])]
+    assert len(reused) == (8 if version == 1 else 12)
+    best = [runs.groupby("problem")["score"].min().to_dict() for runs in (before, after)]
+    assert best[0] == pytest.approx(best[1])
+    assert before["seconds"].isin(eg.Study.load(path).runs["seconds"]).all()
+
+
+def change_defaults(monkeypatch):
+    """Act as a later version: other settings, another operator, and a new name for the old one."""
+    shake, equip = ordering_operators.mutate_shake, ordering_operators.equip
+
+    def equip_otherwise(toolbox, *arguments, **options):
+        equip(toolbox, *arguments, **options)
+        toolbox.register("mutate", ordering_operators.mutate_swap)
+
+    monkeypatch.setattr(ordering_operators, "equip", equip_otherwise)
+    monkeypatch.setattr(shake, "__name__", "mutate_jolt")
+    monkeypatch.setitem(fingerprint.FIRST_NAMES, "mutate_jolt", "mutate_shake")
+    monkeypatch.setattr(
+        eg.Memetic.__init__, "__defaults__", (1, *eg.Memetic.__init__.__defaults__[1:])
+    )
+    monkeypatch.setattr(eg.Memetic.__dataclass_fields__["population"], "default", 1)
+    for function in (eg.dag_problem, eg.learn_dag.__wrapped__):
+        monkeypatch.setitem(function.__kwdefaults__, "penalty", 3.0)
+    definition._built_ins.cache_clear()
+
+
+@pytest.mark.parametrize("name", ["gaps", "toolbox"])
+def test_a_checkpoints_settings_win_over_changed_defaults(name, tmp_path, monkeypatch):
+    def search(generations, **options):
+        return outcome(SEARCHES[name](stop=eg.Stop(generations=generations), **options))
+
+    whole = search(12)
+    search(3, checkpoint=tmp_path / "file")
+    change_defaults(monkeypatch)
+    assert search(12) != whole
+    resumed = search(12, checkpoint=tmp_path / "file")
+    assert resumed | {"tallies": None} == whole | {"tallies": None}
+
+
+def test_a_studys_settings_win_over_changed_defaults(tmp_path, monkeypatch):
+    def runs(seeds, **options):
+        options |= {"budget": eg.Stop(evaluations=2000), "seeds": seeds}
+        found = eg.run_study({"a": "memetic"}, measurements(), **options).runs
+        return found[["score", "generations", "evaluations"]].to_dict()
+
+    whole = runs(3)
+    runs(1, store=tmp_path / "file")
+    change_defaults(monkeypatch)
+    assert runs(3) != whole
+    assert runs(3, store=tmp_path / "file") == whole
+
+
+def test_options_that_a_call_leaves_out_come_from_the_checkpoint(tmp_path):
+    options = {"checkpoint": tmp_path / "file", "stop": eg.Stop(generations=2)}
+    first = SEARCHES["gaps"](score="bic", penalty=2, algorithm="elitist", seed=5, **options)
+    assert outcome(SEARCHES["gaps"](**options)) == outcome(first)
+    with pytest.raises(eg.EvographError, match="differs in 'score'"):
+        SEARCHES["gaps"](penalty=1, **options)

@@ -36,10 +36,10 @@ class DocumentFormat(NamedTuple):
             raise self._fault(path, f"is not a saved {self.kind}, or has been cut short") from error
         if not isinstance(document, dict) or document.get("format") != f"evograph {self.kind}":
             raise self._fault(path, f"is JSON, but not a {self.kind} that evograph saved")
-        if (version := document.get("version")) != self.version:
+        if (version := document.get("version")) not in range(1, self.version + 1):
             raise EvographError(
                 f"{path} is a {self.kind} of format version {version}, and this evograph reads "
-                f"version {self.version}. Upgrade evograph to load it."
+                f"up to version {self.version}. Upgrade evograph to load it."
             )
         try:
             yield document

@@ -27,6 +27,8 @@ class Problem:
         The variables, and what the knowledge and the family allow.
     knowledge
         The knowledge as the user gave it, if any.
+    posed
+        The arguments that set it up, by which a file can put its own in place of the defaults.
 
     Examples
     --------
@@ -37,6 +39,7 @@ class Problem:
     score: Score
     space: Space
     knowledge: Any = None
+    posed: dict[str, Any] = field(default_factory=dict, init=False)
     _workspaces: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property

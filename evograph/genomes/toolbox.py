@@ -65,7 +65,11 @@ def problem_for(
     space = space if knowledge is None else knowledge.constrain(space)
     if score.edge_cost:
         score = search_for(kind).calibrated(score, whole, budget or Budget())
-    return Problem(score, space, knowledge)
+    problem = Problem(score, space, knowledge)
+    problem.posed.update(
+        model, kind=kind, data=data, knowledge=knowledge, decomposable=decomposable
+    )
+    return problem
 
 
 def dag_problem(

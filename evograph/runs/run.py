@@ -109,6 +109,11 @@ class Run:
         check_n_jobs(n_jobs)
         if islands > 1:
             algorithm = algorithm.on_islands(islands)
+        self._checkpoint = (
+            None if checkpoint is None else Checkpoint(checkpoint, algorithm, toolbox)
+        )
+        if self._checkpoint:
+            algorithm, toolbox = self._checkpoint.algorithm, self._checkpoint.toolbox
         self.algorithm, self.seed, self.n_jobs = algorithm, int(seed), n_jobs
         self.template, self.problem = toolbox, problem_of(toolbox)
         stop = Stop() if stop is None else stop if isinstance(stop, Stop) else Stop() | stop
@@ -135,7 +140,6 @@ class Run:
             for slot, operator in slots_of(self.toolbox).items()
             if slot not in ("clone", "map")
         )
-        self._checkpoint = None if checkpoint is None else Checkpoint(checkpoint, self)
         if self._checkpoint and self._checkpoint.load(self) and self.stop_reason in _RESUMABLE:
             self.stop_reason = self._limit_met()
 

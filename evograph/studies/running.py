@@ -17,10 +17,11 @@ from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.kinds.dag import as_pattern
-from evograph.runs.fingerprint import fingerprint, problem_fingerprints
+from evograph.runs.fingerprint import PYTHON, code_fingerprints
 from evograph.runs.parallel import check_n_jobs, perform_all
 from evograph.runs.terminal import counted
 from evograph.search.budget import Stop
+from evograph.studies.resuming import resumed_cells, resumed_problems
 from evograph.studies.store import open_store
 from evograph.studies.study import Study
 from evograph.studies.trial import Trial
@@ -89,22 +90,11 @@ def run_study(
     posed, seed_list = _problems(problems), _seeds(seeds)
     budgets, truths = _by_problem("budget", budget, posed), _by_problem("truth", truth, posed)
     unit = _unit([budgets.get(name) for name in posed])
-    cells = []
-    for name, problem in posed.items():
-        true_graph = _comparable(truths.get(name), problem)
-        for label, given in variants.items():
-            variant = as_variant(given)
-            algorithm, toolbox = variant.build(problem)
-            key = str(label), name, 0
-            cells.append(Trial(key, algorithm, toolbox, variant.islands, budgets[name], true_graph))
-    if len({fingerprint(cell.toolbox.evaluate) for cell in cells}) > 1:
-        raise EvographError(
-            "The variants differ in evaluate, so their scores cannot be compared. To compare "
-            "scores by their graphs, make a problem for each."
-        )
-    trials = _in_rotation(cells, len(variants), seed_list)
-    definition = {} if store is None else _definition(cells, posed, seed_list)
-    with nullcontext() if store is None else open_store(store, definition) as kept:
+    with nullcontext() if store is None else open_store(store) as kept:
+        resumed = posed if kept is None else resumed_problems(kept, posed)
+        cells = _cells(variants, resumed, budgets, truths)
+        cells = cells if kept is None else resumed_cells(kept, cells, posed)
+        trials = _in_rotation(cells, len(variants), seed_list)
         outcomes = {} if kept is None else kept.outcomes()
         missing = [trial for trial in trials if trial.key not in outcomes]
         for key, outcome in counted(perform_all(missing, n_jobs), len(missing), "run", progress):
@@ -155,6 +145,36 @@ def ablate(
         variants["population of one"] = replace(full, settings={**full.settings, "population": 1})
     variants |= {"random search": Variant("random"), "greedy search": Variant("greedy")}
     return run_study(variants, posed, **options)
+
+
+def _cells(
+    variants: Mapping[str, VariantLike],
+    problems: Mapping[str, Problem],
+    budgets: Mapping[str, Stop],
+    truths: Mapping[str, GraphLike | None],
+) -> list[Trial]:
+    cells = []
+    for name, problem in problems.items():
+        true_graph = _comparable(truths.get(name), problem)
+        for label, given in variants.items():
+            variant = as_variant(given)
+            algorithm, toolbox = variant.build(problem)
+            key = str(label), name, 0
+            cells.append(Trial(key, algorithm, toolbox, variant.islands, budgets[name], true_graph))
+    if (
+        len(
+            {
+                code_fingerprints(cell.toolbox.evaluate, with_mutable=True).get(PYTHON)
+                for cell in cells
+            }
+        )
+        > 1
+    ):
+        raise EvographError(
+            "The variants differ in evaluate, so their scores cannot be compared. To compare "
+            "scores by their graphs, make a problem for each."
+        )
+    return cells
 
 
 def _in_rotation(cells: list[Trial], n_variants: int, seeds: list[int]) -> list[Trial]:
@@ -218,17 +238,3 @@ def _comparable(truth: GraphLike | None, problem: Problem) -> Graph | None:
     if graph.directed and not space.kind.has_dag:
         raise EvographError("The truth of an undirected problem must be an undirected graph.")
     return as_pattern(graph) if problem.score.equivalent else graph
-
-
-def _definition(
-    cells: list[Trial], problems: Mapping[str, Problem], seeds: list[int]
-) -> dict[str, str]:
-    parts: dict[str, dict[str, Any]] = {"seeds": dict.fromkeys(map(str, seeds))}
-    for cell in cells:
-        variant, problem, _ = cell.key
-        parts.setdefault("budget", {})[problem] = cell.budget
-        parts.setdefault("truth", {})[problem] = cell.truth
-        search = cell.algorithm, cell.toolbox, cell.islands
-        parts.setdefault(f"variant {variant}", {})[problem] = search
-    parts |= {f"problem {name}": problem_fingerprints(problems[name]) for name in problems}
-    return {aspect: fingerprint(part) for aspect, part in parts.items()}

@@ -1,5 +1,6 @@
 """What a study found: its tables, and the comparisons drawn from them."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
-from evograph.foundation.errors import check_choice, check_number
+from evograph.foundation.errors import EvographError, check_choice, check_number
 from evograph.results.search_record import Tally
 from evograph.studies.paired import holm, paired_statistics, success_interval
+from evograph.studies.resuming import budgets_in
+from evograph.studies.store import open_store
 from evograph.studies.trial import ERRORS, Key, Outcome
 lazy from evograph.report.study_plots import plot_study
 
@@ -78,6 +81,30 @@ class Study:
             gap = (table["score"] - table["problem"].map(best)).astype(float)
             table.insert(list(table).index("score") + 1, "gap", gap.mask(gap < _TIED, 0))
         return cls(runs, traces, operators, unit, budgets)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Study:
+        """Open all the runs in a store, with no definition at hand. The file is not changed.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     options = {"budget": eg.Stop(evaluations=50), "store": f"{folder}/study.db"}
+        ...     study = eg.run_study({"a": "random"}, eg.example(), **options)
+        ...     eg.Study.load(options["store"]).runs.equals(study.runs)
+        True
+        """
+        with open_store(path, to_read=True) as store:
+            outcomes = store.outcomes()
+        if not outcomes:
+            raise EvographError(f"The store {store.file} holds no runs yet.")
+        unit, budgets = budgets_in(store, outcomes)
+        named = [aspect.removeprefix("variant ") for aspect in store.digests]
+        variants = list(dict.fromkeys([*named, *(key[0] for key in [*store.records, *outcomes])]))
+        problems = list(budgets)
+        keys = sorted(outcomes, key=lambda k: (problems.index(k[1]), variants.index(k[0]), k[2]))
+        return cls.from_outcomes({key: outcomes[key] for key in keys}, unit=unit, budgets=budgets)
 
     def cost_to_target(self, within: float = 0.0) -> pd.DataFrame:
         """Give each run's ``cost``, in the budget's unit, of coming near the best score found.

@@ -1,8 +1,11 @@
 from functools import partial, wraps
 
+import numpy as np
+
 import evograph as eg
 from evograph.genomes.ordering_operators import mutate_flip, mutate_swap
-from evograph.runs.fingerprint import fingerprint, problem_fingerprints
+from evograph.runs.definition import problem_record
+from evograph.runs.fingerprint import code_fingerprints, fingerprint
 from tests.search_cases import table
 
 
@@ -23,6 +26,11 @@ class Skew(Shift):
         return x - self.step
 
 
+def script(source):
+    exec(source, namespace := {"__name__": "script"})
+    return namespace["f"]
+
+
 def definitions():
     return [
         mutate_flip,
@@ -39,6 +47,13 @@ def definitions():
         wraps(mutate_swap)(scaled(2)),
         scaled(2),
         scaled(3),
+        *(scaled(factor) for factor in ((1, 2), (1, 3), [1, 4], {"a": 1}, Shift(1), Shift(2))),
+        *(Shift(step) for step in ((1, 2), (1, 3), mutate_flip, mutate_swap, scaled(2), scaled(3))),
+        *(eg.repaired(Shift(step)) for step in (1, 2)),
+        *(Shift(step).__call__ for step in (1, 2)),
+        *(Shift(np.random.default_rng(seed)) for seed in (1, 2)),
+        *(script(f"W = {w}\ndef g(): return W\ndef f(x): return g()") for w in ([1], [2])),
+        *(script(f"class A: w = {w}\nclass B(A): pass\nf = B()") for w in (1, 2)),
         Shift(1),
         Shift(2),
         Skew(1),
@@ -72,8 +87,12 @@ def test_a_problem_is_known_by_its_data_and_its_scores_values():
             return self.cost * len(parents)
 
     def prints(data=None, **options):
-        return problem_fingerprints(eg.dag_problem(table() if data is None else data, **options))
+        return problem_record(eg.dag_problem(table() if data is None else data, **options))
 
     assert prints() == prints(table().copy())
     assert prints()["data"] != prints(table().replace(table().iloc[0, 0], 0.5))["data"]
     assert prints(score=PerParent(1)) == prints(score=PerParent(1)) != prints(score=PerParent(2))
+
+
+def test_hidden_state_has_no_digest():
+    assert code_fingerprints(Shift(step for step in (1, 2)), with_mutable=True) == {}

@@ -136,7 +136,6 @@ def test_a_killed_study_makes_only_the_missing_runs(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "aspect"),
     [
-        ({"seeds": 2}, "seeds"),
         ({"budget": eg.Stop(evaluations=51)}, "budget"),
         ({"problems": table(seed=1)}, "problem problem"),
         ({"truth": eg.random_dag(14)}, "truth"),
@@ -156,6 +155,25 @@ def test_the_store_of_another_definition_is_refused(change, aspect, tmp_path):
     with pytest.raises(eg.EvographError, match=f"differs in '{aspect}'\\."):
         run_study(**definition | change)
     pd.testing.assert_frame_equal(run_study(**definition).runs, first.runs)
+
+
+def test_after_an_upgrade_of_python_operators_are_known_by_their_source(tmp_path, monkeypatch):
+    def study(mutate):
+        variants = {"a": Variant("elitist", mutate=mutate)}
+        return run_study(variants, table(), budget=BUDGET, seeds=1, store=tmp_path / "store").runs
+
+    def keep(individual):
+        return (individual,)
+
+    def clone(individual):
+        return (individual,)[:1]
+
+    first = study(keep)
+    for module in ("fingerprint", "definition"):
+        monkeypatch.setattr(f"evograph.runs.{module}.PYTHON", "cpython-399")
+    assert study(keep).equals(first)
+    with pytest.raises(eg.EvographError, match="variant a"):
+        study(clone)
 
 
 def test_other_files_are_refused_as_stores_and_left_alone(tmp_path):
