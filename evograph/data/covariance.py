@@ -15,7 +15,9 @@ from evograph.foundation.errors import EvographError, check_count, quote
 __all__ = ["Covariance", "as_covariance", "parse_covariance", "to_correlation"]
 
 _ROUNDING = 1e-6
-_TETRAD_START = re.compile(rb"\s*(?:/covariance\s+)?(\d+)[ \t,;]*[\r\n]\s*([^\r\n]+)[\r\n]\s*(.+)")
+_HEADING = re.compile(rb"(?i)\s*/covariance\b[\s,;]*")
+_TETRAD_START = re.compile(rb'\s*"?(\d+)"?[ \t,;]*[\r\n]\s*([^\r\n]+)[\r\n]\s*(.+)')
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 class Covariance(NamedTuple):
@@ -24,6 +26,7 @@ class Covariance(NamedTuple):
     names: list[Hashable]
     matrix: Floats
     n: int
+    notes: tuple[str, ...] = ()
 
 
 def as_covariance(data: Any, n: int, names: Sequence[Hashable] | None, ddof: int) -> Covariance:
@@ -52,22 +55,22 @@ def parse_covariance(content: bytes) -> Covariance | None:
 
     Give None for text that does not start like that.
     """
-    if (start := _TETRAD_START.match(content)) is None:
+    heading = _HEADING.match(content)
+    start = _TETRAD_START.match(content, heading.end() if heading else 0)
+    if start is None and heading:
+        raise EvographError("/covariance should be followed by n, the names and the matrix.")
+    if start is None:
         return None
-    header = start[2].decode()
-    separator = next((mark for mark in "\t;," if mark in header), None)
 
-    def split(line: str) -> list[str]:
-        return [cell.strip(' "') for cell in line.split(separator) if cell.strip()]
-
-    names = split(header)
-    if all(map(is_number, names)):
+    names = _split(start[2].decode())
+    if not heading and all(map(is_number, names)):
         return None
     check_size(len(names), len(names))
     lines = content[start.start(3) :].decode().splitlines()
-    rows = [cells for cells in map(split, lines) if cells]
+    has_commas = _separator(start[2].decode()) == ","
+    rows = [cells for line in lines if (cells := _split_numbers(line, has_commas))]
     size, triangle = len(names), bool(rows) and len(rows[0]) == 1
-    if not triangle and len(rows) != size:
+    if not (heading or triangle) and len(rows) != size:
         return None  # a table under a title that is a number
     if len(rows) != size:
         raise EvographError(f"The covariance matrix has {size} names but {len(rows)} rows.")
@@ -82,6 +85,21 @@ def parse_covariance(content: bytes) -> Covariance | None:
         matrix[place, :length] = numbers
     whole = matrix + np.tril(matrix, -1).T if triangle else matrix
     return as_covariance(whole, int(start[1]), names, ddof=1)
+
+
+def _separator(line: str) -> str:
+    bare = _QUOTED.sub("", line).strip()
+    return next((mark for mark in "\t;," if mark in bare), " ")
+
+
+def _split(line: str) -> list[str]:
+    cells = re.findall(f' *"([^"]*)"|([^{_separator(line)}]+)', line)
+    return [name for quoted, bare in cells if (name := (quoted or bare).strip())]
+
+
+def _split_numbers(line: str, has_commas: bool) -> list[str]:
+    """Cut a row at any separator. A comma is a decimal mark unless it separates the names."""
+    return [cell.strip('" ') for cell in re.findall(rf'"[^"]+"|[^\s";{"," * has_commas}]+', line)]
 
 
 def to_correlation(names: Sequence[Hashable], matrix: Floats) -> tuple[Floats, Floats]:

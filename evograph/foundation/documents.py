@@ -1,5 +1,6 @@
-"""The JSON files that evograph writes for itself, each marked with its kind and version."""
+"""The JSON files that evograph writes for itself, each with its kind, version and checksum."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -21,9 +22,10 @@ class DocumentFormat(NamedTuple):
     advice: str = ""
 
     def write(self, path: str | os.PathLike[str], content: dict[str, Any]) -> None:
-        """Write the content beneath the two marks."""
+        """Write the content beneath the two marks, and above its checksum."""
         document = {"format": f"evograph {self.kind}", "version": self.version, **content}
-        write_atomically(path, json.dumps(document, allow_nan=False) + "\n")
+        text = json.dumps(document, allow_nan=False)
+        write_atomically(path, f'{text.removesuffix("}")}, "sha256": "{_checksum(text)}"}}\n')
 
     @contextmanager
     def read(self, path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
@@ -32,7 +34,7 @@ class DocumentFormat(NamedTuple):
             document = json.loads(Path(path).expanduser().read_bytes())
         except OSError as error:
             raise EvographError(f"Cannot read {path}: {error.strerror}.") from error
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise self._fault(path, f"is not a saved {self.kind}, or has been cut short") from error
         if not isinstance(document, dict) or document.get("format") != f"evograph {self.kind}":
             raise self._fault(path, f"is JSON, but not a {self.kind} that evograph saved")
@@ -41,10 +43,17 @@ class DocumentFormat(NamedTuple):
                 f"{path} is a {self.kind} of format version {version}, and this evograph reads "
                 f"up to version {self.version}. Upgrade evograph to load it."
             )
+        # The first files of version 1 have none.
+        if "sha256" in document and document.pop("sha256") != _checksum(json.dumps(document)):
+            raise self._fault(path, f"is a saved {self.kind}, but damaged or edited since")
         try:
             yield document
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise self._fault(path, f"is a saved {self.kind}, but damaged ({error!r})") from error
 
     def _fault(self, path: str | os.PathLike[str], fault: str) -> EvographError:
         return EvographError(f"{path} {fault}. {self.advice}".rstrip())
+
+
+def _checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

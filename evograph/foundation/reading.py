@@ -3,6 +3,8 @@
 import gzip
 import io
 import os
+import re
+import warnings
 import zlib
 from pathlib import Path
 
@@ -38,15 +40,50 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise EvographError(f"Cannot read {path}: {reason}.") from error
 
 
-def to_utf8(content: bytes) -> bytes:
-    """Turn UTF-8, UTF-16 or cp1252 into UTF-8 without a byte-order mark."""
+def to_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """Turn text into UTF-8 without a byte-order mark, and note an encoding that was a guess."""
+    if encoding is not None:
+        return _decode(content, encoding).removeprefix("\ufeff").encode()
     if content.isascii():  # which spares a large file two copies
         return content
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    # Latin-1 takes any bytes, so none is ever replaced and no two words become one.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
+    text, guess = decoded.unicode_markup or "", decoded.original_encoding or ""
+    if not guess.startswith("utf"):
+        word = _first_foreign_word(text)
+        notes.append(
+            f"The text is not UTF-8, and was read as {guess}, which gives {word!r}. If that is "
+            "garbled, pass encoding= with a name such as cp1251, cp1250, shift_jis or gbk."
+        )
     return text.encode()
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """Give a file's text, with one kind of line end."""
-    return io.StringIO(to_utf8(read_bytes(path)).decode(), newline=None).read()
+def _first_foreign_word(text: str) -> str:
+    found = re.search(r"[^\0-\x7f][\w\x80-\uffff]{0,20}", text)
+    start, end = found.span() if found else (0, 0)
+    return re.split(r"\W", text[max(start - 20, 0) : start])[-1] + text[start:end]
+
+
+def _decode(content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding)
+    except LookupError, TypeError:
+        raise EvographError(
+            f"Unknown encoding {encoding!r}. Give one of Python's names, such as 'cp1251'."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise EvographError(f"Line {line} is not in the encoding {encoding!r}.") from None
+
+
+def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+    """Give a file's text, with one kind of line end. Warn if its encoding was a guess."""
+    content, notes = read_bytes(path), list[str]()
+    try:
+        text = to_utf8(content, encoding, notes).decode()
+    except EvographError as error:
+        raise EvographError(f"{path}: {error}") from None
+    for note in notes:
+        package = str(Path(__file__).parents[1])
+        warnings.warn(f"{path}: {note}", UnicodeWarning, skip_file_prefixes=(package,))
+    return io.StringIO(text, newline=None).read()

@@ -2,25 +2,35 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evograph.foundation.errors import EvographError
 
-__all__ = ["write_atomically"]
+__all__ = ["write_atomically", "writing"]
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Report a fault of the system, in a library's scratch file too, as one in writing ``path``."""
+    try:
+        yield
+    except OSError as error:
+        raise EvographError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Replace the file at ``path`` in one step. Text is written as UTF-8."""
     target = Path(path).expanduser().resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise EvographError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with writing(path):
+        try:
+            with draft.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            if draft.exists():
+                draft.unlink()

@@ -80,7 +80,8 @@ class CellReader:
         if continuous or not (declared or kind in "bM"):
             parsed = self._as_numbers(column, factor, discrete=discrete, continuous=continuous)
             if parsed is not None:
-                return self._checked(column, parsed)
+                numbers = self._checked(column, parsed)
+                return (discrete and _as_spelled(factor, numbers)) or numbers
             if not discrete:
                 _refuse_units(column, factor)
         markers = self.markers or (missing_levels(factor.levels) if self.table.untyped else {""})
@@ -161,6 +162,24 @@ def holds_dates(factor: Factor) -> bool:
         for level in sample
     )
     return dates > 0.8 * len(sample)
+
+
+def _as_spelled(factor: Factor, numbers: NDArray[Any]) -> Factor | None:
+    """Keep categories as text, in order of size, if numbers would not spell them (1.10, 007)."""
+    sizes = np.full(len(factor.levels) + 1, np.nan)
+    sizes[factor.codes] = numbers
+    pairs = zip(factor.levels, sizes[:-1].tolist(), strict=True)
+    size_of = {cell: size for cell, size in pairs if not math.isnan(size)}
+    are_plain = all(
+        not isinstance(cell, str) or (abs(size) < 2**53 and cell in (f"{size}", f"{size:.0f}"))
+        for cell, size in size_of.items()
+    )
+    if are_plain and len(set(size_of.values())) == len(size_of):
+        return None
+    levels = list(dict.fromkeys(map(str, sorted(size_of, key=lambda c: (size_of[c], str(c))))))
+    place = {level: code for code, level in enumerate(levels)}
+    recoded = [place[str(cell)] if cell in size_of else -1 for cell in factor.levels]
+    return Factor(np.array([*recoded, -1]).take(factor.codes), levels)
 
 
 def _refuse_units(column: pd.Series[Any], factor: Factor) -> None:

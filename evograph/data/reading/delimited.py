@@ -3,19 +3,24 @@
 import csv
 import io
 import re
-from collections.abc import Collection
 from functools import cache
 from itertools import islice, zip_longest
 from typing import Any
 
-from evograph.data.covariance import Covariance, parse_covariance
 from evograph.data.limits import check_size
 from evograph.data.numerals import MISSING_NUMBERS, is_number, table_mark
-from evograph.data.reading.layout import HEAD_ROWS, Layout, find_layout, to_table, usual_width
+from evograph.data.reading.layout import (
+    HEAD_ROWS,
+    Layout,
+    find_layout,
+    to_table,
+    usual_width,
+    with_names_cut,
+)
+from evograph.data.reading.options import ReadOptions
 from evograph.data.reading.parsing import parse_cells
 from evograph.data.table import Table
 from evograph.foundation.errors import EvographError
-from evograph.foundation.reading import to_utf8
 
 __all__ = ["read_delimited"]
 
@@ -24,22 +29,17 @@ _HEAD_BYTES = 2**17
 _GROUPED_BY_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def read_delimited(
-    content: bytes,
-    wanted: Collection[str] | None,
-    decimal: str | None,
-    header: bool | None,
-    markers: Collection[str] | None,
-) -> Table | Covariance:
-    """Parse a file's content. With ``wanted``, a table past the limits gives those columns only."""
-    content = to_utf8(content)
-    if (covariance := parse_covariance(content)) is not None:
-        return covariance
+def read_delimited(content: bytes, options: ReadOptions) -> Table:
+    """Parse UTF-8. A table past the limits gives the wanted columns only."""
+    wanted, decimal = options.wanted, options.decimal
     head = _head(content)
     if "\0" in head:
-        raise EvographError("The file is not a table as text, Excel or Parquet.")
+        raise EvographError(
+            "The file is not a table as text, Excel, Parquet, Stata or SPSS. If it is UTF-16 "
+            "without a byte-order mark, pass encoding='utf-16-le'."
+        )
     separator, rows = _split(head)
-    layout = find_layout(rows, header)
+    layout = find_layout(rows if options.header is False else with_names_cut(rows), options.header)
     places = [j for j, name in enumerate(layout.names) if wanted is None or name in wanted]
     lines = content.count(b"\n") if len(content) > 2**28 else 0
     check_size(lines, sum(bool(layout.names[j]) for j in places))
@@ -49,14 +49,19 @@ def read_delimited(
     samples = list(zip_longest(*body, fillvalue=""))[: len(layout.names)]
     if not samples:
         raise EvographError("The table is empty: it has names but no rows.")
+
+    def is_declared(place: int) -> bool:
+        return (layout.names[place] or f"X{place + 1}") in options.discrete
+
     # A mark needs proof only if there is doubt, and wide files take long to look through.
     if decimal is None and (separator == ";" or any("," in "".join(cells) for cells in samples)):
         decimal = table_mark(samples)
         if decimal is None and separator == ";":
-            _check_points(layout, samples)
-    numeric = {j: kind for j, kind in enumerate(map(_number_type, samples)) if kind}
+            _check_points(layout, [() if is_declared(j) else c for j, c in enumerate(samples)])
+    kinds = enumerate(map(_number_type, samples))
+    numeric = {j: kind for j, kind in kinds if kind and not is_declared(j)}
     content = _without_padding(content, separator, head)
-    cells = parse_cells(content, separator, layout, places, numeric, decimal, markers)
+    cells = parse_cells(content, separator, layout, places, numeric, decimal, options.markers)
     return to_table(cells, layout, decimal)
 
 
@@ -94,7 +99,18 @@ def _split(head: str) -> tuple[str, list[list[str]]]:
             break
         if width > 1 and not (single and separator in ", ") and share > best_share + 0.2:
             best, best_share = separator, share
+    if best == "\t" and " " in head and _mixes_tabs_and_spaces(rows_by("\t"), rows_by(" ")):
+        best = " "
     return best, rows_by(best)
+
+
+def _mixes_tabs_and_spaces(by_tabs: list[list[str]], by_either: list[list[str]]) -> bool:
+    """Tell whether some rows amid the table have their width only if spaces separate too."""
+    width = usual_width(by_tabs)[0]
+    fitting = [place for place, row in enumerate(by_tabs) if len(row) == width]
+    body = slice(fitting[0], fitting[-1] + 1)
+    tabs, either = ({len(row) for row in rows[body] if any(row)} for rows in (by_tabs, by_either))
+    return tabs != either == {width}
 
 
 def _check_points(layout: Layout, samples: list[tuple[str, ...]]) -> None:

@@ -6,13 +6,16 @@ from collections.abc import Collection, Hashable, Iterable
 lazy import pyarrow as pa
 lazy from pyarrow import parquet
 
-from evograph.data.covariance import Covariance
+from evograph.data.covariance import Covariance, parse_covariance
 from evograph.data.limits import check_size
 from evograph.data.reading.delimited import read_delimited
+from evograph.data.reading.dialects import with_doubled_quotes, without_comments, without_sections
+from evograph.data.reading.labelled import SPSS_START, STATA_START, read_spss, read_stata
+from evograph.data.reading.options import ReadOptions
 from evograph.data.reading.workbooks import read_workbook
 from evograph.data.table import Table, with_named_index
 from evograph.foundation.errors import EvographError
-from evograph.foundation.reading import read_bytes
+from evograph.foundation.reading import read_bytes, to_utf8
 
 __all__ = ["read_file"]
 
@@ -23,29 +26,47 @@ def read_file(
     path: str | os.PathLike[str],
     *,
     wanted: Iterable[Hashable] | None,
+    discrete: Iterable[Hashable] | None,
+    continuous: Iterable[Hashable] | None,
     missing_values: Collection[object] | None,
     decimal: str | None,
     header: bool | None,
     sheet: str | int | None,
+    encoding: str | None,
 ) -> Table | Covariance:
-    """Read text, a workbook or Parquet. Of a wide file, only the ``wanted`` columns are kept."""
+    """Read text, a workbook, Parquet, Stata or SPSS. `ReadOptions` describes the options."""
     content = read_bytes(path)
-    names = None if wanted is None else set(map(str, wanted))
+    options = ReadOptions(
+        wanted=None if wanted is None else set(map(str, wanted)),
+        discrete=set(map(str, discrete or ())),
+        continuous=set(map(str, continuous or ())),
+        markers=None if missing_values is None else set(map(str, missing_values)),
+        decimal=decimal,
+        header=header,
+        sheet=sheet,
+        encoding=encoding,
+    )
     try:
         if content.startswith(_WORKBOOKS):
             return read_workbook(content, sheet, decimal, header)
         if sheet is not None:
             raise EvographError("The file is not a workbook, so it has no sheets.")
         if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-            return _read_parquet(content, names, decimal)
-        markers = None if missing_values is None else set(map(str, missing_values))
-        return read_delimited(content, names, decimal, header, markers)
+            return _read_parquet(content, options.wanted, decimal)
+        if STATA_START.match(content):
+            return read_stata(content, options)
+        if SPSS_START.match(content):
+            return read_spss(content, options)
+        notes: list[str] = []
+        content = with_doubled_quotes(to_utf8(content, encoding, notes))
+        content = without_sections(without_comments(content, notes), notes)
+        source = parse_covariance(content) or read_delimited(content, options)
+        return source._replace(notes=(*notes, *source.notes))
     except EvographError as error:
         raise EvographError(f"{path}: {error}") from None
 
 
-def _read_parquet(content: bytes, wanted: set[str] | None, decimal: str | None) -> Table:
-
+def _read_parquet(content: bytes, wanted: Collection[str] | None, decimal: str | None) -> Table:
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
         names = file.schema_arrow.names

@@ -1,5 +1,6 @@
 """Finding the table in a grid of cells: below its title, without row names or empty rows."""
 
+import csv
 import re
 from collections import Counter
 from itertools import pairwise, zip_longest
@@ -12,7 +13,7 @@ from evograph.data.numerals import MISSING_NUMBERS, is_number
 from evograph.data.table import Table
 from evograph.foundation.errors import EvographError
 
-__all__ = ["HEAD_ROWS", "Layout", "find_layout", "to_table", "usual_width"]
+__all__ = ["HEAD_ROWS", "Layout", "find_layout", "to_table", "usual_width", "with_names_cut"]
 
 HEAD_ROWS = 200
 """How many rows from the top decide a file's layout."""
@@ -34,6 +35,28 @@ def usual_width(rows: list[list[str]]) -> tuple[int, float]:
     widths = Counter(len(row) for row in reversed(rows) if any(row))
     width, times = widths.most_common(1)[0] if widths else (0, 0)
     return width, times / max(widths.total(), 1)
+
+
+def with_names_cut(rows: list[list[str]]) -> list[list[str]]:
+    """Cut a line of names by its own separator, if the rows of data beneath it have another."""
+    filled = [place for place, row in enumerate(rows) if any(row)]
+    width = usual_width(rows)[0]
+    top = next((rank for rank, place in enumerate(filled) if len(rows[place]) == width), 0)
+    body = [rows[place] for place in filled[top:]]
+    if not top or len(body) < 2 or not _is_data(body[0], body[1:]):
+        return rows
+    place, firsts = filled[top - 1], [row[0] for row in body]
+    has_fractions = any(is_number(cell) and not cell.isdecimal() for cell in firsts)
+    if len(rows[place]) == width - 1 > 1 and len(set(firsts)) == len(firsts) and not has_fractions:
+        return rows  # R's row names
+    for separator in "\t,;| ":
+        line = separator.join(rows[place])[: csv.field_size_limit()].replace("\n", " ")
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        names = list(map(str.strip, cells))
+        is_cut = len(set(names)) == len(names) == width
+        if is_cut and not any(map(is_number, names)) and not _is_data(names, body):
+            return [*rows[:place], names, *rows[place + 1 :]]
+    return rows
 
 
 def find_layout(rows: list[list[str]], header: bool | None) -> Layout:
