@@ -57,7 +57,7 @@ def dag(
     Parameters
     ----------
     file
-        A table: CSV or other delimited text, Excel, Parquet, or Tetrad's data or covariances.
+        A table: delimited text, Excel, Parquet, Stata, SPSS, or Tetrad's data or covariances.
     example
         Use a small made-up table in place of a file.
     max_parents
@@ -85,7 +85,7 @@ def undirected(
     Parameters
     ----------
     file
-        A table: CSV or other delimited text, Excel, Parquet, or Tetrad's data or covariances.
+        A table: delimited text, Excel, Parquet, Stata, SPSS, or Tetrad's data or covariances.
     example
         Use a small made-up table in place of a file.
     decomposable
@@ -160,8 +160,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     _COMMAND_LINE.set(shlex.join(["evograph", *tokens]))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every letter
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or a pipe gets UTF-8, whatever the locale. Not every console has every letter.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         status: int = app(tokens, print_error=False, exit_on_error=False)
         sys.stdout.flush()

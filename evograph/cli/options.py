@@ -91,6 +91,8 @@ class Table:
     "Whether the file has a row of names. By default that is inferred."
     sheet: str | None = None
     "The name of a workbook's sheet."
+    encoding: str | None = None
+    "The table's encoding, such as cp1251, shift_jis or gbk, if it is not Unicode."
 
     def keywords(self) -> dict[str, Any]:
         """Give the options of `Dataset` that were chosen."""

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -132,6 +133,8 @@ def _chosen_graph(result: Result, output: Output) -> Graph:
 def _print(result: Result, graph: Graph, output: Output) -> None:
     if output.format is not None and _prints_graph(output):
         print(graph_to_text(graph, output.format).removesuffix("\n"), flush=True)
+        for note in result.data.notes:
+            print(note, file=sys.stderr)
         return
     print(result.summary() if output.table or result.stability else result, flush=True)
     if graph is not result.graph:

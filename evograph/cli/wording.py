@@ -5,8 +5,8 @@ import re
 __all__ = ["with_flags"]
 
 _OPTIONS = (
-    "algorithm|columns|continuous|counts|decimal|decomposable|discrete|family|format|genome|header|"
-    "islands|max_parents|missing|missing_values|n_jobs|penalty|score|sheet|time_limit"
+    "algorithm|columns|continuous|counts|decimal|decomposable|discrete|encoding|family|format|"
+    "genome|header|islands|max_parents|missing|missing_values|n_jobs|penalty|score|sheet|time_limit"
 )
 _KEYWORD = re.compile(
     rf"""(?<![\w'"`-])({_OPTIONS})=(\[[^\]]*\]|"[^"]*"|'[^']*'|\.\.\.|[\w-]+(?:\.\d+)?)?"""

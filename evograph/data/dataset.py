@@ -35,7 +35,7 @@ class Dataset:
     ----------
     data
         A DataFrame, a 2-D array, or the path of a file: delimited text (also gzipped), Excel,
-        Parquet, or Tetrad's data or covariance file.
+        Parquet, Stata, SPSS, or Tetrad's data or covariance file.
     columns
         The columns to use. By default, all.
     discrete
@@ -60,6 +60,9 @@ class Dataset:
         Whether a file has a row of names. By default that is inferred.
     sheet
         The name of a workbook's sheet, or its position from 0.
+    encoding
+        A file's encoding, such as ``"cp1251"``. By default, text that is not Unicode is read as
+        cp1252, with a note.
 
     Attributes
     ----------
@@ -135,6 +138,7 @@ class Dataset:
         decimal: str | None = None,
         header: bool | None = None,
         sheet: str | int | None = None,
+        encoding: str | None = None,
     ) -> None:
         check_choice("rule for missing cells", missing, MISSING_RULES)
         if decimal is not None:
@@ -144,6 +148,7 @@ class Dataset:
         )
         choices = Choices(columns, discrete, continuous, counts, missing, missing_values)
         given = choices._asdict() | {"decimal": decimal, "header": header, "sheet": sheet}
+        given["encoding"] = encoding
         given["missing"] = None if missing == "few" else missing
         self.options = {option: value for option, value in given.items() if value is not None}
         self.source = None
@@ -152,13 +157,16 @@ class Dataset:
             source = read_file(
                 data,
                 wanted=None if columns is None else [*columns, counts],
+                discrete=discrete,
+                continuous=continuous,
                 missing_values=missing_values,
                 decimal=decimal,
                 header=header,
                 sheet=sheet,
+                encoding=encoding,
             )
-        elif header is not None or sheet is not None:
-            raise EvographError("header and sheet are options for files.")
+        elif header is not None or sheet is not None or encoding is not None:
+            raise EvographError("header, sheet and encoding are options for files.")
         else:
             source = Table(as_frame(data), decimal=decimal)
         if isinstance(source, Table):

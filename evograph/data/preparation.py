@@ -94,7 +94,7 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
 
 def prepare_covariance(dataset: Dataset, covariance: Covariance, choices: Choices) -> None:
     """Choose, check and number the variables of a matrix, and fill the data set with them."""
-    header, matrix, n = covariance
+    header, matrix, n, notes = covariance
     if _declared_types(header, choices)[0] or choices.counts not in (None, False):
         raise EvographError("A covariance matrix has neither discrete variables nor counts.")
     names = _chosen(header, choices)
@@ -108,7 +108,7 @@ def prepare_covariance(dataset: Dataset, covariance: Covariance, choices: Choice
     no_rows = np.empty((len(places), 0))
     measured = _number(dataset, measured, no_rows, np.zeros(len(places)), scales, correlation)
     check_collinearity(measured, dataset.correlation, n)
-    _name(dataset, names, measured, dict.fromkeys(constant, "constant"), [])
+    _name(dataset, names, measured, dict.fromkeys(constant, "constant"), list(notes))
 
 
 def reweight(dataset: Dataset, weights: Floats) -> None:

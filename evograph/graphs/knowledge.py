@@ -1,7 +1,6 @@
 """What is known about the graph before the search."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
@@ -13,7 +12,7 @@ import numpy as np
 
 from evograph.foundation.errors import EvographError, check_choice, check_count, quote, suggest
 from evograph.graphs.graph import Edge, Graph
-from evograph.graphs.knowledge_files import read_tetrad_knowledge
+from evograph.graphs.knowledge_files import read_tetrad_knowledge, wildcard
 from evograph.graphs.space import Space
 from evograph.numerics.masks import pack, unpack
 
@@ -28,7 +27,7 @@ class Knowledge:
 
     In a search for an undirected graph, ``required`` and ``forbidden`` name pairs in either order,
     and tiers and a parent limit are refused. In a name that is not a column's, ``*`` stands for any
-    text.
+    text. A column that several tiers match is in the one that spells out most of its name.
 
     Parameters
     ----------
@@ -89,8 +88,8 @@ class Knowledge:
         self._check()
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Self:
-        r"""Load one of Tetrad's knowledge files.
+    def read(cls, path: str | os.PathLike[str], *, encoding: str | None = None) -> Self:
+        r"""Load one of Tetrad's knowledge files, or the knowledge below its data or covariances.
 
         Examples
         --------
@@ -99,7 +98,7 @@ class Knowledge:
         >>> eg.Knowledge.read(file).tiers
         (('age', 'sex'), ('income',))
         """
-        return cls(**read_tetrad_knowledge(path))
+        return cls(**read_tetrad_knowledge(path, encoding))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the constraints that are set, as lists that JSON can hold.
@@ -195,7 +194,7 @@ class Knowledge:
         def matches(name: Hashable) -> list[Hashable]:
             if name in exact or str(name) in spelled:
                 return [exact[name] if name in exact else spelled[str(name)]]
-            pattern = re.compile(".*".join(map(re.escape, str(name).split("*"))))
+            pattern = wildcard(str(name))
             if found := [column for text, column in spelled.items() if pattern.fullmatch(text)]:
                 return found
             hint = suggest(name, exact) or f" The columns are {quote(exact)}."
@@ -206,7 +205,11 @@ class Knowledge:
 
         settings = self.to_dict()
         settings.update({name: expanded(getattr(self, name)) for name in _EDGE_LISTS})
-        settings["tiers"] = [[c for name in tier for c in matches(name)] for tier in self.tiers]
+        claims = [
+            [(c, _spelled_out(n, c)) for n in tier for c in matches(n)] for tier in self.tiers
+        ]
+        best = dict(sorted((claim for tier in claims for claim in tier), key=lambda c: c[1]))
+        settings["tiers"] = [[c for c, letters in tier if letters == best[c]] for tier in claims]
         return Knowledge(**settings)
 
     def _check(self) -> None:
@@ -253,6 +256,12 @@ class Knowledge:
         settings = self.to_dict()
         settings |= {name: list(getattr(self, name)) for name in _EDGE_LISTS if name in settings}
         return f"Knowledge({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
+
+
+def _spelled_out(name: Hashable, column: Hashable) -> int:
+    """Count the letters of a column that a name gives, and one more if it has no wildcard."""
+    text = str(name)
+    return len(text) + 1 if text == str(column) else len(text.replace("*", ""))
 
 
 def _listed(what: str, given: Any) -> list[Any]:

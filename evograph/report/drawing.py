@@ -13,7 +13,7 @@ from typing import Any
 lazy import pygraphviz
 
 from evograph.foundation.errors import EvographError, import_extra
-from evograph.foundation.writing import write_atomically
+from evograph.foundation.writing import write_atomically, writing
 from evograph.graphs.graph import Edge, Graph, as_graph
 from evograph.graphs.kinds.forms import EDGE_KINDS
 from evograph.graphs.patterns import to_dag
@@ -62,7 +62,8 @@ def draw(subject: Graph | Result, path: str | os.PathLike[str]) -> None:
     if suffix not in PICTURES:
         raise EvographError(f"Cannot draw to {path}. End the name in {', '.join(PICTURES)}.")
     caption = [] if isinstance(subject, Graph) else legend(subject)
-    write_atomically(path, _render(subject, suffix[1:], caption))
+    with writing(path):  # Graphviz takes its source through a scratch file
+        write_atomically(path, _render(subject, suffix[1:], caption))
 
 
 def inline_svg(subject: Graph | Result) -> str:

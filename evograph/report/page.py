@@ -10,7 +10,7 @@ from string import Template
 import pandas as pd
 
 from evograph.foundation.errors import import_extra
-from evograph.foundation.writing import write_atomically
+from evograph.foundation.writing import write_atomically, writing
 from evograph.report.drawing import fits, inline_svg, legend
 from evograph.report.plots import plot
 from evograph.report.tables import edge_table, paragraphs, table, text
@@ -28,10 +28,15 @@ _CAPTIONS = {
 
 def write_page(result: Result, path: str | os.PathLike[str]) -> None:
     """Write the page, which needs no other file and no network."""
+    with writing(path):  # Graphviz and matplotlib use scratch files
+        write_atomically(path, _page(result).encode(errors="xmlcharrefreplace"))
+
+
+def _page(result: Result) -> str:
     folder = files(__package__)
     kinds = [kind for kind in _CAPTIONS if kind != "stages" or result.details.get("stages")]
     types = pd.DataFrame([(str(name), kind) for name, kind in result.data.types.items()])
-    page = Template((folder / "page.html").read_text("utf-8")).substitute(
+    return Template((folder / "page.html").read_text("utf-8")).substitute(
         style=(folder / "page.css").read_text("utf-8"),
         script=(folder / "page.js").read_text("utf-8"),
         headline=text(headline(result)),
@@ -46,7 +51,6 @@ def write_page(result: Result, path: str | os.PathLike[str]) -> None:
         types=table(types.set_axis(["column", "type"], axis=1)),
         settings=_settings(result),
     )
-    write_atomically(path, page.encode(errors="xmlcharrefreplace"))
 
 
 def _drawing(result: Result) -> str:
