@@ -41,8 +41,8 @@ def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:
 
 def _load(file: Path, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:
     result = eg.Result.load(file) if file.suffix.lower() == ".json" else None
-    graph = read_graph(file) if result is None else result.graph
-    return respelled(graph, columns), family_of(result)
+    graph = read_graph(file, names=columns) if result is None else respelled(result.graph, columns)
+    return graph, family_of(result)
 
 
 def graph_or_formula(text: str, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:

@@ -75,7 +75,10 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 def _rebuild(document: dict[str, Any]) -> Result:
     no_space = Space.unconstrained((), directed=True)
     columns = [_name_from(name) for name in decode(document["columns"], no_space)]
-    names = [columns[place] for place in document["variables"]]
+    places = document["variables"]
+    if len(set(places) & {*range(len(columns))}) < len(places) or len(set(columns)) < len(columns):
+        raise ValueError("the variables are not distinct columns")
+    names = [columns[place] for place in places]
     n_discrete = document["result"]["data"]["types"].count("discrete")
     space = Space.unconstrained(
         names, directed=document["directed"], columns=columns, n_discrete=n_discrete
@@ -101,6 +104,9 @@ def _rebuild(document: dict[str, Any]) -> Result:
 
 
 def _masks(arcs: Any, space: Space) -> Masks:
+    ends = np.asarray(arcs).reshape(len(arcs), 2)
+    if not np.isin(ends, range(len(space))).all() or (ends[:, 0] == ends[:, 1]).any():
+        raise ValueError("an arc does not join two variables")
     return masks_from_arcs(len(space), arcs)
 
 

@@ -105,8 +105,7 @@ def test_every_format_is_written_and_printed(run, format):
         run(f"dag linear.csv --graph dag --format {format}").strip()
         == Path(name).read_text().strip()
     )
-    if FORMATS[format].read:
-        assert read_graph(name) == eg.learn_dag("linear.csv").dag
+    assert read_graph(name) == eg.learn_dag("linear.csv").dag
 
 
 def test_the_edge_table_keeps_names_as_text_and_reads_back(run):

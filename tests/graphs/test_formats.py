@@ -2,26 +2,28 @@ import csv
 import io
 import shutil
 import subprocess
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import networkx as nx
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evograph as eg
 from evograph.graphs.formats import FORMATS, graph_to_text, read_graph, write_graph
+from evograph.graphs.kinds.forms import EDGE_KINDS, FORMS
 from tests.reference import REFERENCE, needs_reference
 
-READABLE = [name for name, format in FORMATS.items() if format.read]
+GENERAL = [name for name in FORMATS if name not in ("bnlearn", "lavaan")]
 DAG = eg.Graph("abcde", [("a", "c"), ("b", "c"), ("a", "d")])
 PATTERN = eg.to_pattern(DAG)
+PAG = eg.Graph("abcdef", ["de"], bidirected=["cd"], circle_arrows=["bc"], circles=["ab"])
 AWKWARD = ["<b>", 'a"b', "=1+1", "'=x", "two words", "größe", "a,b;c", "a\\nb", "&lt;", "node", "7"]
 AWKWARD_GRAPH = eg.Graph(AWKWARD, pairwise(AWKWARD[:6]), [AWKWARD[6:8]])
 
 
-@pytest.mark.parametrize("format", READABLE)
+@pytest.mark.parametrize("format", GENERAL)
 @pytest.mark.parametrize(
     "graph",
     [DAG, PATTERN, eg.Graph("abc", undirected=["ab"]), eg.Graph("a"), eg.Graph("ab", ["ab"])],
@@ -32,7 +34,35 @@ def test_round_trip_by_ending(tmp_path, format, graph):
     assert read_graph(file) == graph
 
 
-@pytest.mark.parametrize("format", ["edges", "adjacency", "dot", "gml"])
+@st.composite
+def graphs(draw):
+    kind = draw(st.sampled_from(list(FORMS)))
+    nodes = draw(st.permutations(["a", "b", "o", "x1", "tail", "to"]))[: draw(st.integers(1, 5))]
+    pairs = {name: [] for name in (*EDGE_KINDS, None)}
+    for pair in combinations(nodes, 2):
+        pairs[draw(st.sampled_from([None, *FORMS[kind].edge_kinds]))].append(pair)
+    arcs, links, both, half, circles, _ = pairs.values()
+    others = {"bidirected": both, "circle_arrows": half, "circles": circles}
+    return eg.Graph(sorted(nodes), arcs, links, **others, kind=kind)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=40)
+@given(graph=graphs())
+def test_any_graph_comes_back_by_content_or_is_refused(tmp_path_factory, format, graph):
+    file = tmp_path_factory.getbasetemp() / "any.txt"
+    held = {"bnlearn": {"directed"}, "lavaan": {"directed", "bidirected"}}.get(format, EDGE_KINDS)
+    if any(kind not in held for *_, kind in graph.edge_list()):
+        with pytest.raises(eg.EvographError, match=f"The {format} format cannot hold the .* edge"):
+            graph_to_text(graph, format)
+        return
+    file.write_text(graph_to_text(graph, format))
+    read = read_graph(file)
+    assert (set(read.nodes), read.marks()) == (set(graph.nodes), graph.marks())
+    assert read.kind == graph.kind or format in ("bnlearn", "lavaan", "text")
+
+
+@pytest.mark.parametrize("format", ["edges", "adjacency", "dot", "gml", "graphml"])
 def test_awkward_names_survive(tmp_path, format):
     write_graph(AWKWARD_GRAPH, tmp_path / "graph", format)
     assert read_graph(tmp_path / "graph", format) == AWKWARD_GRAPH
@@ -57,7 +87,13 @@ def test_no_cell_is_a_formula(format):
         ("bnlearn", "a:b"),
         ("lavaan", "two words"),
         ("lavaan", "NA"),
+        ("lavaan", "NA_real_"),
+        ("lavaan", "..1"),
         ("dagitty", 'a"b'),
+        ("dagitty", "node"),
+        ("dagitty", "graph"),
+        ("dagitty", "constructor"),
+        ("text", "a -> b"),
     ],
 )
 def test_a_name_that_would_not_survive_is_refused(format, name):
@@ -87,11 +123,21 @@ def test_networkx_and_pandas_read_the_files():
     assert nx.from_pandas_adjacency(matrix, nx.DiGraph).edges == PATTERN.to_networkx().edges
 
 
-def test_causal_learn_reads_and_writes_the_tetrad_graph(tmp_path):
+@pytest.mark.parametrize("graph", [PATTERN, PAG, eg.Graph("abc", ["ab"], kind="pdag")])
+def test_causal_learn_reads_and_writes_the_tetrad_graph(tmp_path, graph):
     reader = pytest.importorskip("causallearn.utils.TXT2GeneralGraph")
-    write_graph(PATTERN, tmp_path / "ours.txt")
+    write_graph(graph, tmp_path / "ours.txt")
     (tmp_path / "theirs.txt").write_text(str(reader.txt2generalgraph(str(tmp_path / "ours.txt"))))
-    assert read_graph(tmp_path / "theirs.txt") == PATTERN
+    assert read_graph(tmp_path / "theirs.txt").marks() == graph.marks()
+
+
+def test_causal_learn_draws_the_same_marks(tmp_path):
+    reader = pytest.importorskip("causallearn.utils.TXT2GeneralGraph")
+    drawer = pytest.importorskip("causallearn.utils.GraphUtils").GraphUtils
+    write_graph(PAG, tmp_path / "ours.txt")
+    drawn = drawer.to_pydot(reader.txt2generalgraph(str(tmp_path / "ours.txt")))
+    (tmp_path / "theirs.dot").write_text(drawn.to_string())
+    assert read_graph(tmp_path / "theirs.dot") == PAG
 
 
 def test_pgmpy_reads_dagitty_and_lavaan():
@@ -139,14 +185,14 @@ def test_other_programs_files(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.txt", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a o-> b\n", "a o-> b"),
+        ("g.txt", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a --o b\n", "a tail and a circle"),
         ("g.csv", "a,b\nb,c\nc,a\n", "cycle"),
         ("g.csv", "", "empty"),
         ("g.csv", "a,b,c\n0\n1,0\n1,1,0\n", "not a source"),
         ("g.csv", ",a,b\na,0,-1\nb,1,0\n", "differ"),
         ("g.dot", "digraph { a -> ", "the end"),
         ("g.gml", "graph [", "not valid GML"),
-        ("g.lav", "a ~ b", "only written"),
+        ("g.lav", "f =~ a + b", "observed variables"),
         ("g.xyz", "a,b", "Choose from"),
     ],
 )
@@ -169,6 +215,7 @@ arrows <- function(from, to) cat(sort(paste0(from, to)), "\\n")
 text <- function(file) paste(readLines(file, warn = FALSE), collapse = "\\n")
 with(dagitty::edges(dagitty::dagitty(text("pattern.dagitty"))), arrows(v, paste0(e, w)))
 with(data.frame(bnlearn::arcs(bnlearn::model2network(text("dag.bnlearn")))), arrows(from, to))
+writeLines(as.character(dagitty::dagitty(text("pag.dagitty"))), "theirs.dagitty")
 model <- lavaan::sem(text("dag.lav"), read.csv("table.csv"), fixed.x = FALSE)
 cat(lavaan::fitMeasures(model, c("logl", "df")))
 """
@@ -186,10 +233,12 @@ def test_r_reads_its_formats(tmp_path):
     table = eg.simulate_linear(DAG, 200)
     table.to_csv(tmp_path / "table.csv", index=False)
     PATTERN.write(tmp_path / "pattern.dagitty")
+    PAG.write(tmp_path / "pag.dagitty")
     DAG.write(tmp_path / "dag.bnlearn")
     DAG.write(tmp_path / "dag.lav")
     (tmp_path / "script.R").write_text(R_SCRIPT)
     pattern, dag, measures = map(str.split, r('source("script.R")').stdout.splitlines())
     assert (set(pattern), dag) == ({"a->c", "b->c", "a--d"}, ["ac", "ad", "bc"])
+    assert read_graph(tmp_path / "theirs.dagitty") == PAG
     model = eg.fit(table, DAG)
     assert list(map(float, measures)) == pytest.approx([model.loglik, model.df])

@@ -103,6 +103,10 @@ def test_version_1_still_loads():
         (lambda text: "[1, 2]", "not a result that evograph saved"),
         (lambda text: json.dumps(json.loads(text) | {"version": 2}), "version 2.*Upgrade"),
         (lambda text: text.replace('"arcs"', '"bows"'), "damaged"),
+        (lambda text: text.replace('"arcs": [[2, 1]', '"arcs": [[2, -1]', 1), "damaged"),
+        (lambda text: text.replace('"arcs": [[2, 1]', '"arcs": [[2, 1.5]', 1), "damaged"),
+        (lambda text: text.replace('"arcs": [[2, 1]', '"arcs": [[2, 9]', 1), "damaged"),
+        (lambda text: text.replace('"variables": [3,', '"variables": [-1,'), "damaged"),
         (lambda text: json.dumps(json.loads(text) | {"variables": [0]}), "damaged"),
     ],
 )
@@ -110,6 +114,19 @@ def test_a_bad_file_gets_a_clear_error(spoil, message, tmp_path):
     (tmp_path / "bad.json").write_text(spoil(VERSION_1.read_text()))
     with pytest.raises(eg.EvographError, match=message):
         eg.Result.load(tmp_path / "bad.json")
+
+
+def test_any_changed_digit_is_refused_but_a_new_layout_is_not(tmp_path):
+    file, result = tmp_path / "result.json", eg.Result.load(VERSION_1)
+    result.save(file)
+    text = file.read_text()
+    start = text.index('"arcs"')
+    for place in (p for p in range(start, start + 80) if text[p].isdecimal()):
+        file.write_text(f"{text[:place]}{int(text[place]) ^ 1}{text[place + 1 :]}")
+        with pytest.raises(eg.EvographError, match="damaged"):
+            eg.Result.load(file)
+    file.write_text(json.dumps(json.loads(text), indent=2))
+    assert eg.Result.load(file).graph == result.graph
 
 
 def test_a_missing_file_is_named(tmp_path):

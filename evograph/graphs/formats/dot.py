@@ -1,138 +1,88 @@
 """Graphviz's DOT language."""
 
+import html
 import re
-from collections.abc import Hashable, Iterator
-from itertools import pairwise, product
+from collections.abc import Hashable
 
 from evograph.foundation.errors import EvographError
-from evograph.graphs.graph import Edge, Graph
+from evograph.graphs.formats.assembly import Ends, assemble, kind_to_state, marked_edges
+from evograph.graphs.formats.dot_grammar import DOT, Attributes, Parser
+from evograph.graphs.graph import Graph
+from evograph.graphs.kinds.forms import Mark
 
 __all__ = ["read_dot", "write_dot"]
 
-_TOKEN = re.compile(
-    r"""\s+ | //[^\n]* | \#[^\n]* | /\*.*?\*/
-    | (?P<token> "(?:\\.|[^"\\])*" | <(?:[^<>]|<[^<>]*>)*> | -> | -- | [][{};,=:]
-      | -?[\w.\x80-\U0010ffff]+ ) | (?P<stray>.)""",
-    re.VERBOSE | re.DOTALL,
-)
-_ESCAPES = {'\\"': '"', "\\\n": ""}
-_SYMBOLS = frozenset(("->", "--", *"[]{};,=:"))
+_STYLES = {
+    ("tail", "arrow"): "",
+    ("tail", "tail"): " [dir=none]",
+    ("arrow", "arrow"): " [dir=both]",
+    ("circle", "arrow"): " [dir=both, arrowtail=odot]",
+    ("circle", "circle"): " [dir=both, arrowtail=odot, arrowhead=odot]",
+}
+_DRAWN = {"forward": (0, 1), "back": (1, 0), "both": (1, 1), "none": (0, 0)}
+_SHAPES: dict[str, Mark] = {"none": "tail", "odot": "circle", "dot": "circle"}
 
 
 def write_dot(graph: Graph) -> str:
-    """Write a ``graph``, or a ``digraph`` in which an undirected edge has ``dir=none``."""
-    plain = not graph.form.has_arrows
-    lines = []
+    """Write a ``graph``, or a ``digraph`` whose edges have the attributes that draw their marks."""
+    lines = [f"kind={kind}"] if graph.form.has_arrows and (kind := kind_to_state(graph)) else []
     for node in graph.nodes:
         # Graphviz reads escapes and entities in a label, and the name is the default label.
         label = str(node).replace("\\", "\\\\").replace("&", "&amp;")
         lines.append(_quoted(node) + ("" if label == node else f" [label={_quoted(label)}]"))
-    lines += [f"{_quoted(a)} -> {_quoted(b)}" for a, b in graph.directed]
-    link = "{} -- {}" if plain else "{} -> {} [dir=none]"
-    lines += [link.format(_quoted(a), _quoted(b)) for a, b in graph.undirected]
+    for a, b, ends in marked_edges(graph):
+        edge = "{} -> {}" + _STYLES[ends] if graph.form.has_arrows else "{} -- {}"
+        lines.append(edge.format(_quoted(a), _quoted(b)))
     body = "".join(f"  {line};\n" for line in lines)
-    return f"{'graph' if plain else 'digraph'} {{\n{body}}}\n"
+    return f"{'digraph' if graph.form.has_arrows else 'graph'} {{\n{body}}}\n"
 
 
 def read_dot(text: str) -> Graph:
-    """Read the nodes and edges of a graph and its subgraphs. Of attributes, only ``dir`` counts."""
-    parser = _Parser(text)
-    parser.accept("strict")
-    directed = parser.accept("digraph")
-    if not directed:
-        parser.expect("graph")
-    if parser.next != "{":
-        parser.name()
-    nodes = parser.block({"dir": "forward" if directed else "none"})
-    kind = None if directed or parser.arcs else "undirected"
-    return Graph(nodes, parser.arcs, parser.links, kind=kind)
+    """Read what Graphviz would draw: nodes by their labels, and visible edges by their ends."""
+    parsed = Parser(text, DOT)
+    operator, direction = ("->", "forward") if parsed.heading == "digraph" else ("--", "none")
+    merged: dict[Hashable, tuple[str, str, Attributes]] = {}
+    for number, (a, written, b, attributes) in enumerate(parsed.edges):
+        if written != operator:
+            raise EvographError(f"A {parsed.heading} takes {operator}, not {a} {written} {b}.")
+        # In a strict graph, naming an edge again changes its attributes.
+        pair = (a, b) if operator == "->" else frozenset((a, b))
+        _, _, known = merged.setdefault(pair if parsed.strict else number, (a, b, {}))
+        known.update(attributes)
+    edges = [edge for edge in merged.values() if _is_visible(edge[2])]
+    joined = {node for a, b, _ in edges for node in (a, b)}
+    names = {
+        node: _label(node, attributes)
+        for node, attributes in parsed.nodes.items()
+        if node in joined or _is_visible(attributes)
+    }
+    marked = [(names[a], names[b], _ends(attributes, direction)) for a, b, attributes in edges]
+    kind = parsed.attributes.get("kind", "undirected" if operator == "--" else None)
+    return assemble(names.values(), marked, kind)
 
 
 def _quoted(name: Hashable) -> str:
     return '"' + str(name).replace('"', '\\"') + '"'
 
 
-def _tokens(text: str) -> Iterator[str]:
-    for match in _TOKEN.finditer(text):
-        if match["stray"]:
-            line = text.count("\n", 0, match.start()) + 1
-            raise EvographError(f"Line {line} has a stray {match['stray']!r}.")
-        if match["token"]:
-            yield match["token"]
+def _is_visible(attributes: Attributes) -> bool:
+    return "invis" not in attributes.get("style", "")
 
 
-class _Parser:
-    """A recursive descent through the grammar, which gathers the edges."""
+def _label(node: str, attributes: Attributes) -> str:
+    if attributes.get("label", "") in ("", "\\N"):
+        return node
+    escapes = {"N": node, "n": " ", "l": " ", "r": " "}
+    label = re.sub(r"\\[nlr]\Z|\\(.)", lambda m: escapes.get(m[1], m[1] or ""), attributes["label"])
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), label)
 
-    def __init__(self, text: str) -> None:
-        self.tokens = _tokens(text)
-        self.next = next(self.tokens, "")
-        self.arcs: list[Edge] = []
-        self.links: list[Edge] = []
 
-    def accept(self, *words: str) -> bool:
-        if found := self.next.lower() in words:
-            self.next = next(self.tokens, "")
-        return found
-
-    def expect(self, word: str) -> None:
-        if not self.accept(word):
-            raise EvographError(f"Expected {word!r} but found {self.next or 'the end'!r}.")
-
-    def name(self) -> str:
-        token = self.next
-        if not token or token in _SYMBOLS:
-            raise EvographError(f"Expected a name but found {token or 'the end'!r}.")
-        self.next = next(self.tokens, "")
-        if token[0] not in '"<':
-            return token
-        return re.sub(r"(?s)\\.", lambda pair: _ESCAPES.get(pair[0], pair[0]), token[1:-1])
-
-    def attributes(self) -> dict[str, str]:
-        found = {}
-        while self.accept("["):
-            while not self.accept("]"):
-                key = self.name()
-                self.expect("=")
-                found[key] = self.name()
-                self.accept(",", ";")
-        return found
-
-    def block(self, edge_defaults: dict[str, str]) -> list[str]:
-        """Read the statements between braces, and give the nodes that they mention."""
-        nodes: list[str] = []
-        self.expect("{")
-        while not self.accept("}"):
-            if self.accept("edge"):
-                edge_defaults = edge_defaults | self.attributes()
-            elif self.accept("node", "graph"):
-                self.attributes()
-            elif not self.accept(";", ","):
-                nodes += self.chain(edge_defaults)
-        return list(dict.fromkeys(nodes))
-
-    def chain(self, edge_defaults: dict[str, str]) -> list[str]:
-        ends = [self.end(edge_defaults)]
-        if self.accept("="):  # an attribute of the graph
-            self.name()
-            return []
-        while self.accept("->", "--"):
-            ends.append(self.end(edge_defaults))
-        attributes = edge_defaults | self.attributes()
-        direction = "none" if attributes.get("arrowhead") == "none" else attributes["dir"]
-        for a, b in (edge for pair in pairwise(ends) for edge in product(*pair)):
-            if direction == "both":
-                raise EvographError(f"The edge between {a!r} and {b!r} has two arrowheads.")
-            edges = self.links if direction == "none" else self.arcs
-            edges.append((b, a) if direction == "back" else (a, b))
-        return [node for end in ends for node in end]
-
-    def end(self, edge_defaults: dict[str, str]) -> list[str]:
-        if self.accept("subgraph") and self.next != "{":
-            self.name()
-        if self.next == "{":
-            return self.block(edge_defaults)
-        nodes = [self.name()]
-        while self.accept(":"):  # a port
-            self.name()
-        return nodes + self.end(edge_defaults) if self.accept(",") else nodes
+def _ends(attributes: Attributes, default: str) -> Ends:
+    """Give the marks at the tail and the head. ``dir`` says which ends have a shape at all."""
+    if (direction := attributes.get("dir") or default) not in _DRAWN:
+        raise EvographError(f"dir={direction} is none of {', '.join(_DRAWN)}.")
+    tail, head = (
+        _SHAPES.get(attributes.get(end, ""), "arrow") if is_drawn else "tail"
+        for end, is_drawn in zip(("arrowtail", "arrowhead"), _DRAWN[direction], strict=True)
+    )
+    return tail, head

@@ -1,15 +1,19 @@
 """Choosing a format, and making sure that a graph survives it."""
 
 import os
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evograph.foundation.errors import EvographError, check_choice, quote
 from evograph.foundation.reading import read_text
 from evograph.foundation.writing import write_atomically
-from evograph.graphs.formats import dot, gml, r_models, tables, tetrad
+from evograph.graphs.formats import dot, edge_lists, matrices, networks, printed, r_models, tetrad
+from evograph.graphs.formats.assembly import SYMBOLS, assemble, marked_edges
+from evograph.graphs.formats.cells import from_csv
 from evograph.graphs.graph import Graph, GraphLike, as_graph
+from evograph.graphs.kinds.forms import EDGE_KINDS
 
 __all__ = [
     "FORMATS",
@@ -27,22 +31,40 @@ class Format(NamedTuple):
 
     endings: tuple[str, ...]
     write: Callable[[Graph], str]
-    read: Callable[[str], Graph] | None = None
+    read: Callable[[str], Graph]
+    edge_kinds: tuple[str, ...] = tuple(EDGE_KINDS)
 
 
 FORMATS: Mapping[str, Format] = {
     "adjacency": Format(
-        (".adj.csv", "adjacency.csv"), tables.write_adjacency, tables.read_adjacency
+        (".adj.csv", "adjacency.csv"), matrices.write_adjacency, matrices.read_adjacency
     ),
-    "edges": Format((".csv", ".edges"), tables.write_edges, tables.read_edges),
+    "edges": Format((".csv", ".edges"), edge_lists.write_edges, edge_lists.read_edges),
     "dot": Format((".dot", ".gv"), dot.write_dot, dot.read_dot),
-    "gml": Format((".gml",), gml.write_gml, gml.read_gml),
+    "gml": Format((".gml",), networks.write_gml, networks.read_gml),
+    "graphml": Format((".graphml",), networks.write_graphml, networks.read_graphml),
     "tetrad": Format((".txt", ".tetrad"), tetrad.write_tetrad, tetrad.read_tetrad),
-    "dagitty": Format((".dagitty",), r_models.write_dagitty),
-    "bnlearn": Format((".bnlearn",), r_models.write_bnlearn),
-    "lavaan": Format((".lav", ".lavaan"), r_models.write_lavaan),
+    "dagitty": Format((".dagitty",), r_models.write_dagitty, r_models.read_dagitty),
+    "bnlearn": Format((".bnlearn",), r_models.write_bnlearn, r_models.read_bnlearn, ("directed",)),
+    "lavaan": Format(
+        (".lav", ".lavaan"), r_models.write_lavaan, r_models.read_lavaan, ("directed", "bidirected")
+    ),
+    "text": Format((".text",), printed.write_printed, printed.read_printed),
 }
 """The formats by name. A path takes the first whose ending it has."""
+
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".edges", ".text")
+_COMMENTS = r"(?:\s|//[^\n]*|#[^\n]*|/\*(?s:.*?)\*/)*+"
+_OPENING = r"""(?:\s+(?:\w+|"[^"]*"))?\s*\{"""
+_SIGNATURES = {
+    "dot": rf"(?i){_COMMENTS}(strict\s+)?(di)?graph{_OPENING}",
+    "dagitty": rf"(?i){_COMMENTS}(p?dag|mag|pag){_OPENING}",
+    "gml": rf"{_COMMENTS}((Creator|Version)\s[^\n]*\s*)*graph\s*\[",
+    "graphml": r"(\s*<[?!][^>]*>)*\s*<graphml\b",
+    "tetrad": r"(?i)([^\n]*\n)*?[ \t]*Graph Nodes:",
+    "bnlearn": r"(\s*\[[^][]+\])+\s*\Z",
+    "lavaan": rf"{_COMMENTS}[\w.]+[\w.+ ]*=?~~?\s*[\w.]+[^,\t;\n]*(\n|;\s|\Z)",
+}
 
 
 def format_of(path: str | os.PathLike[str], format: str | None = None) -> str:
@@ -69,7 +91,7 @@ def graph_to_text(graph: GraphLike, format: str) -> str:
     Raises
     ------
     EvographError
-        If the format cannot hold one of the names, or an undirected edge.
+        If the format cannot hold one of the names or edges.
 
     Examples
     --------
@@ -77,8 +99,13 @@ def graph_to_text(graph: GraphLike, format: str) -> str:
     [a][b|a][c]
     """
     check_choice("graph format", format, FORMATS)
-    as_graph(graph).check_edges(["directed", "undirected"], f"The {format} format")
     chosen, spelled = FORMATS[format], respelled(as_graph(graph))
+    for a, b, kind in spelled.edge_list():
+        if kind not in chosen.edge_kinds:
+            raise EvographError(
+                f"The {format} format cannot hold the {kind} edge {(a, b)}. "
+                "Write a DAG, such as result.dag, or choose another format."
+            )
     text = chosen.write(spelled)
     if not _survives(spelled, text, chosen):
         pairs = (Graph(directed=[(node, f"x{node}x")]) for node in spelled.nodes)
@@ -104,19 +131,25 @@ def write_graph(graph: GraphLike, path: str | os.PathLike[str], format: str | No
 
 
 def read_graph(
-    path: str | os.PathLike[str], format: str | None = None, *, names: Iterable[Hashable] = ()
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    names: Iterable[Hashable] = (),
+    encoding: str | None = None,
 ) -> Graph:
-    """Load an edge list, an adjacency matrix, DOT, GML or Tetrad's text graph.
+    """Load a graph in any format that evograph writes, or a printed graph or result.
 
     Parameters
     ----------
     path
         The file.
     format
-        One of `FORMATS`. By default the ending decides, and for ``.csv``, ``.tsv`` and ``.txt``
-        the content.
+        One of `FORMATS`. By default the content decides, and failing that the ending.
     names
-        Names that are not text, such as an array's column numbers, to restore from their spelling.
+        The nodes of a matrix without labels, in order. In other files, names that are not text,
+        such as an array's column numbers, to restore from their spelling.
+    encoding
+        The file's encoding. By default, text that is not Unicode is read as cp1252, with a warning.
 
     Examples
     --------
@@ -125,33 +158,57 @@ def read_graph(
     >>> eg.read_graph(file).nodes, eg.read_graph(file, names=range(2)).nodes
     (('0', '1'), (0, 1))
     """
-    text = read_text(path)
+    text, names = read_text(path, encoding), list(names)
     try:
-        if format is None and Path(path).suffix.lower() in (".csv", ".tsv", ".txt"):
-            format = "tetrad" if tetrad.is_tetrad(text) else tables.layout_of(text)
-        if (read := FORMATS[format_of(path, format)].read) is None:
-            readable = quote(name for name, known in FORMATS.items() if known.read)
-            raise EvographError(f"This format is only written. These are read: {readable}.")
-        graph = read(text)
+        graph = FORMATS[format_of(path, format or _format_in(text, path))].read(text)
+        if names and graph.nodes and graph.nodes[0] == 0:  # no name from a file is a number
+            if len(names) != len(graph.nodes):
+                raise EvographError(
+                    f"The matrix has {len(graph.nodes)} rows, but there are {len(names)} names."
+                )
+            return _renamed(graph, dict(enumerate(names)))
     except EvographError as error:
         raise EvographError(f"{path}: {error}") from None
     return respelled(graph, names)
 
 
+def _format_in(text: str, path: str | os.PathLike[str]) -> str | None:
+    """Name the format that the text announces or, in a file that may be a table, looks like."""
+    ending = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    if ending not in _TABLE_ENDINGS and any(ending in known.endings for known in FORMATS.values()):
+        return format_of(f"graph{ending}")
+    if "\0" in text:
+        raise EvographError("The file is not text.")
+    for format, signature in _SIGNATURES.items():
+        if re.match(signature, text):
+            return format
+    if printed.is_result(text):
+        return "text"
+    if ending not in _TABLE_ENDINGS:
+        return "text" if printed.starts_with_edge(text) else None
+    rows = from_csv(text)
+    if matrices.find_matrix(rows):
+        return "adjacency"
+    has_header = edge_lists.header_of(rows) and not any(cell in SYMBOLS for cell in rows[0])
+    return "text" if printed.starts_with_edge(text) and not has_header else "edges"
+
+
 def respelled(graph: Graph, names: Iterable[Hashable] = ()) -> Graph:
     """Call each node by the one of ``names`` that it spells, or else by its text."""
     spelled = {str(name): name for name in names}
-    new = {node: spelled.get(str(node), str(node)) for node in graph.nodes}
+    return _renamed(graph, {node: spelled.get(str(node), str(node)) for node in graph.nodes})
+
+
+def _renamed(graph: Graph, new: Mapping[Any, Hashable]) -> Graph:
     if all(name is node for node, name in new.items()):
         return graph
-    arrows, links = ([(new[a], new[b]) for a, b in e] for e in (graph.directed, graph.undirected))
-    return Graph(new.values(), arrows, links, kind=graph.kind)
+    edges = [(new[a], new[b], ends) for a, b, ends in marked_edges(graph)]
+    return assemble(new.values(), edges, graph.kind)
 
 
 def _survives(graph: Graph, text: str, format: Format) -> bool:
     try:
-        back = graph if format.read is None else format.read(text)
+        read = format.read(text)
     except EvographError:
         return False
-    # A file holds the marks, but not always the kind.
-    return (set(back.nodes), back.marks()) == (set(graph.nodes), graph.marks())
+    return set(read.nodes) == set(graph.nodes) and read.marks() == graph.marks()
