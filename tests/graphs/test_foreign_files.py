@@ -9,6 +9,7 @@ import evograph as eg
 from tests.cases import CASES
 
 GARDEN = "rain -> wet\nhose -> wet"
+SAVED = Path(__file__).parents[1] / "stored" / "result_version_1.json"
 
 
 @pytest.fixture
@@ -38,7 +39,6 @@ def lines(graph):
         ("dot_tail_only.dot", "b -> a"),
         ("g.graphml", "a -> b"),
         ("adj_unlabelled.csv", "0 -> 1\n1 -> 2"),
-        ("printed.txt", (CASES / "printed.txt").read_text()),
     ],
 )
 def test_cases(name, printed):
@@ -78,7 +78,7 @@ def test_a_matrix_without_labels_takes_the_names_in_order(read):
         ("strict digraph { a -> b a -> b [dir=none] }", "a -- b"),
         ("graph { a -- b [dir=forward] }", "a -> b"),
         (
-            'dag { bb="0,0,1,1" a [exposure,pos="1,2"] a <- {b c} b <-> c }',
+            'dag { bb="0,0,1,1" a [exposure,pos="1,2"] a<-{b c} b<->c }',
             "b -> a\nc -> a\nb <-> c",
         ),
         ("# model\ny ~ 1 + k*a +\n 0*b; a ~~ b\nd := 2*k", "a -> y\na <-> b"),
@@ -131,8 +131,12 @@ def test_arrows_left_open_are_no_pattern(read):
     assert read("a -> b\na -- c").kind == "pattern"
 
 
+def test_a_printed_graph():
+    assert eg.read_graph(CASES / "printed.txt") == eg.Result.load(SAVED).graph
+
+
 def test_a_printed_result_is_read_unless_it_is_cut_short(read):
-    result = eg.Result.load(Path(__file__).parents[1] / "stored" / "result_version_1.json")
+    result = eg.Result.load(SAVED)
     assert read(str(result)) == read(result.summary(), "out.log") == result.graph
     listing = str(result).splitlines()
     with pytest.raises(eg.EvographError, match=r"9 edges.*cut short"):

@@ -9,7 +9,7 @@ from evograph.graphs.formats.assembly import SYMBOLS, MarkedEdge, assemble, kind
 from evograph.graphs.formats.cells import from_csv, guarded, to_csv, weight_in
 from evograph.graphs.formats.edge_lists import header_of
 from evograph.graphs.graph import Edge, Graph
-from evograph.graphs.kinds.forms import Mark
+from evograph.graphs.kinds.forms import FORMS, Mark
 
 __all__ = ["find_matrix", "read_adjacency", "write_adjacency"]
 
@@ -94,7 +94,8 @@ def find_matrix(rows: list[list[str]]) -> _Matrix | None:
     header = top[1 - size :]
     if sorted(header) != sorted(row[0] for row in body) or any(len(row) != size for row in body):
         return None
-    if size <= 3 and not _are_entries([row[1:] for row in body], size - 1):
+    has_corner = size > 2 or top[0] in ("", *FORMS)
+    if size <= 3 and not (has_corner and _are_entries([row[1:] for row in body], size - 1)):
         return None  # a short chain of edges
     return _Matrix(header, {row[0]: row[1:] for row in body}, top[0] * (len(top) == size))
 
