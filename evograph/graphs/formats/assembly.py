@@ -1,5 +1,6 @@
 """From the edges that a file lists to a `Graph` of the right kind."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable
 
 from evograph.foundation.errors import EvographError
@@ -7,7 +8,16 @@ from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.kinds.forms import EDGE_KINDS, FORMS, Mark
 from evograph.graphs.patterns import to_dag, to_pattern
 
-__all__ = ["SYMBOLS", "Ends", "MarkedEdge", "assemble", "kind_to_state", "marked_edges", "paired"]
+__all__ = [
+    "SYMBOLS",
+    "Ends",
+    "MarkedEdge",
+    "assemble",
+    "check_spellings",
+    "kind_to_state",
+    "marked_edges",
+    "paired",
+]
 
 type Ends = tuple[Mark, Mark]
 type MarkedEdge = tuple[Hashable, Hashable, Ends]
@@ -38,6 +48,15 @@ def paired(edges: Iterable[MarkedEdge]) -> list[MarkedEdge]:
         (a, b, ("tail", "tail") if ends == SYMBOLS["->"] and (b, a, ends) in listed else ends)
         for a, b, ends in listed
     ]
+
+
+def check_spellings(nodes: Iterable[Hashable]) -> None:
+    """Refuse two names that look the same, in a file that has no list of nodes to settle it."""
+    seen: dict[str, Hashable] = {}
+    for node in nodes:
+        other = seen.setdefault(unicodedata.normalize("NFC", str(node).replace("\xa0", " ")), node)
+        if other != node:
+            raise EvographError(f"The names {other!a} and {node!a} look alike. Respell one.")
 
 
 def assemble(

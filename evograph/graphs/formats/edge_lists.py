@@ -5,7 +5,14 @@ import re
 from collections.abc import Hashable
 
 from evograph.foundation.errors import EvographError, quote
-from evograph.graphs.formats.assembly import SYMBOLS, MarkedEdge, assemble, kind_to_state, paired
+from evograph.graphs.formats.assembly import (
+    SYMBOLS,
+    MarkedEdge,
+    assemble,
+    check_spellings,
+    kind_to_state,
+    paired,
+)
 from evograph.graphs.formats.cells import from_csv, guarded, to_csv, weight_in
 from evograph.graphs.graph import Graph
 from evograph.graphs.kinds.forms import EDGE_KINDS
@@ -75,7 +82,7 @@ def read_edges(text: str) -> Graph:
         source, target = cells.get("source"), cells.get("target")
         ends = _KINDS.get(cells.get(kind_column, "").lower() or "directed")
         weight = weight_in(cells.get(weight_column) or "1")
-        if not source or any(row[len(words) :]):
+        if not source or any(row[len(words) :]) or (cells.get(weight_column) and not target):
             raise EvographError(f"The row {quote(row)} does not fit the header {quote(words)}.")
         if ends is None:
             raise EvographError(f"The row {quote(row)} has none of the kinds {quote(EDGE_KINDS)}.")
@@ -84,6 +91,7 @@ def read_edges(text: str) -> Graph:
         nodes |= dict.fromkeys(filter(None, (source, target)))
         if target and weight:
             edges.append((source, target, ends))
+    check_spellings(nodes)
     return assemble(nodes, paired(edges), cells.get("graph"))
 
 
@@ -103,7 +111,8 @@ def _bare_edges(rows: list[list[str]]) -> list[list[str]]:
         if not is_edge or any(map(_NO_NAME.fullmatch, row[:2])):
             raise EvographError(
                 f"The row {quote(row)} is not a source, a target and perhaps a kind of edge, nor "
-                f"is the file in another format that evograph reads. {_ADVICE}"
+                f"is the file in another format that evograph reads. {_ADVICE} A matrix needs the "
+                "same names on its rows and columns."
             )
     if len(set(map(tuple, rows))) < len(rows):
         raise EvographError(f"Rows repeat, as those of data do. {_ADVICE}")

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from itertools import dropwhile, pairwise, takewhile
 
 from evograph.foundation.errors import EvographError
-from evograph.graphs.formats.assembly import SYMBOLS, MarkedEdge, assemble
+from evograph.graphs.formats.assembly import SYMBOLS, MarkedEdge, assemble, check_spellings
 from evograph.graphs.graph import Graph
 from evograph.graphs.kinds.forms import FORMS
 
@@ -81,6 +81,7 @@ def _read_lines(lines: list[str], kind: str | None) -> Graph:
         else:
             raise EvographError(f"The line {line[:80]!r} is not an edge such as 'a -> b'.")
         nodes |= dict.fromkeys(names)
+    check_spellings(nodes)
     return assemble(nodes, edges, kind)
 
 
