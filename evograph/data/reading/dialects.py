@@ -2,7 +2,7 @@
 
 import re
 
-__all__ = ["with_doubled_quotes", "without_comments", "without_sections"]
+__all__ = ["with_doubled_quotes", "without_annotations"]
 
 _CELL_START, _CELL_END = rb"(?<![^\s,;|])", rb"(?![^\s,;|])"
 _LINE_START = rb"(?<![^\r\n])"
@@ -13,9 +13,16 @@ _DATA = re.compile(rb"(?is)\s*(/variables\s.*?[\r\n])?/(continuous|discrete)?dat
 _KNOWLEDGE = re.compile(rb"(?i)/(?<![^\r\n]/)knowledge( +comma)?[ \t,;]*(?![^\r\n])")
 
 
-def without_comments(content: bytes, notes: list[str]) -> bytes:
+def without_annotations(content: bytes, notes: list[str]) -> bytes:
+    """Leave out Tetrad's comments and sections, each of which starts with a slash."""
+    if b"/" not in content or not re.search(rb"/(?<![^\r\n ]/)", content):
+        return content
+    return _without_sections(_without_comments(content, notes), notes)
+
+
+def _without_comments(content: bytes, notes: list[str]) -> bytes:
     """Empty each line that starts with ``//``, so that the other rows keep their numbers."""
-    if b"/" not in content or not re.search(rb"//(?<![^\r\n ]//)", content):
+    if b"//" not in content:
         return content
     comments = [found["comment"] for found in _COMMENT.finditer(content) if found["comment"]]
     lines = max(content.count(b"\n"), content.count(b"\r"))
@@ -28,10 +35,8 @@ def without_comments(content: bytes, notes: list[str]) -> bytes:
     return _COMMENT.sub(lambda found: b"" if found["comment"] else found[0], content)
 
 
-def without_sections(content: bytes, notes: list[str]) -> bytes:
+def _without_sections(content: bytes, notes: list[str]) -> bytes:
     """Keep the part of one of Tetrad's files between ``/data`` and ``/knowledge``."""
-    if b"/" not in content:
-        return content
     if above := _DATA.match(content):
         if above[1]:
             notes.append("Skipped the section /variables. Name its categories in discrete=[...].")

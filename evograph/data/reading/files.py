@@ -9,7 +9,7 @@ lazy from pyarrow import parquet
 from evograph.data.covariance import Covariance, parse_covariance
 from evograph.data.limits import check_size
 from evograph.data.reading.delimited import read_delimited
-from evograph.data.reading.dialects import with_doubled_quotes, without_comments, without_sections
+from evograph.data.reading.dialects import with_doubled_quotes, without_annotations
 from evograph.data.reading.labelled import SPSS_START, STATA_START, read_spss, read_stata
 from evograph.data.reading.options import ReadOptions
 from evograph.data.reading.workbooks import read_workbook
@@ -59,7 +59,7 @@ def read_file(
             return read_spss(content, options)
         notes: list[str] = []
         content = with_doubled_quotes(to_utf8(content, encoding, notes))
-        content = without_sections(without_comments(content, notes), notes)
+        content = without_annotations(content, notes)
         source = parse_covariance(content) or read_delimited(content, options)
         return source._replace(notes=(*notes, *source.notes))
     except EvographError as error:

@@ -33,11 +33,12 @@ _NO_ANSWER = re.compile(
 def read_stata(content: bytes, options: ReadOptions) -> Table:
     """Read a ``.dta`` file. A value label says nothing of order, so no column is ordered."""
     try:
-        with pd.read_stata(io.BytesIO(content), iterator=True) as reader:
+        reader: Any = pd.read_stata(io.BytesIO(content), iterator=True)
+        with reader:
             frame = reader.read(convert_categoricals=False)
             label_sets = reader.value_labels()
             # pandas has no public way to tell which column takes which set.
-            set_names: list[str] = reader._lbllist  # type: ignore[attr-defined]
+            set_names: list[str] = reader._lbllist
     except (ValueError, LookupError, OverflowError, StopIteration, struct.error) as error:
         raise EvographError(f"The file cannot be read as Stata's: {error}") from error
     labels: list[Labels] = [label_sets.get(name, {}) for name in set_names]
