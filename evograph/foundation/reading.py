@@ -85,5 +85,6 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
         raise EvographError(f"{path}: {error}") from None
     for note in notes:
         package = str(Path(__file__).parents[1])
-        warnings.warn(f"{path}: {note}", UnicodeWarning, skip_file_prefixes=(package,))
+        message = f"{path}: {note} Or save the file as UTF-8."
+        warnings.warn(message, UnicodeWarning, skip_file_prefixes=(package,))
     return io.StringIO(text, newline=None).read()
