@@ -6,6 +6,7 @@ from typing import Any
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.stepwise import undirected_space
+from evograph.families.registry import score_for
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_number
 from evograph.genomes.genome import Genome
@@ -14,6 +15,7 @@ from evograph.graphs.formulas import to_formula
 from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
 from evograph.scores.undirected.deviance import DevianceTest
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["EdwardsHavranek"]
@@ -142,6 +144,8 @@ class _Tester:
 
     def __init__(self, run: Run) -> None:
         self.space, score = undirected_space(run), run.problem.score
+        if isinstance(score, PseudoLikelihood):  # which ranks the models, but has no deviance
+            score = score_for(self.space.kind, score.dataset, score="bic")
         if not isinstance(score, UndirectedScore):
             raise EvographError("Edwards-Havránek tests likelihoods, so it needs a built-in score.")
         if self.space.decomposable:

@@ -13,8 +13,9 @@ from evograph.graphs.chordal import rows_of
 from evograph.graphs.kinds.undirected import keeps_decomposability
 from evograph.numerics.masks import flipped
 from evograph.runs.run import Run
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
-from evograph.search.undirected.flips import FlipSearch
+from evograph.search.undirected.flips import flip_search
 
 __all__ = ["Exhaustive"]
 
@@ -45,9 +46,8 @@ class Exhaustive(Algorithm):
     def initialise(self, run: Run) -> list[Genome]:
         """Search the whole space, depth first."""
         space, score = undirected_space(run), run.problem.score
-        prune = (
-            self.prune and isinstance(score, UndirectedScore) and is_built_in(run.toolbox.evaluate)
-        )
+        has_bounds = isinstance(score, UndirectedScore | PseudoLikelihood)
+        prune = self.prune and has_bounds and is_built_in(run.toolbox.evaluate)
         pairs, most = space.open_pairs.tolist(), _MOST_PAIRS if prune else _MOST_PAIRS_UNPRUNED
         if len(pairs) > most:
             raise EvographError(
@@ -57,7 +57,7 @@ class Exhaustive(Algorithm):
         smallest = space.kind.sparsest(space)
         if prune:
             # A good graph early, and the edges that matter most first, make the bounds bite.
-            good = run.problem.workspace(FlipSearch).improve(smallest, None, run.budget)
+            good = run.problem.workspace(flip_search).improve(smallest, None, run.budget)
             run.evaluate(run.encode(good))
             rows = rows_of(good)
             pairs.sort(
@@ -92,9 +92,6 @@ class Exhaustive(Algorithm):
 
     @staticmethod
     def _is_hopeless(run: Run, least: Masks, greatest: Masks) -> bool:
-        score = run.problem.score
-        small, best_fit = score.evaluate(least), score.evaluate(greatest).fit
         run.budget.spend(1)
-        if small.fit == math.inf or best_fit == math.inf:
-            return small.fit == math.inf
-        return best_fit + score.penalty * small.complexity > run.best_score + _SLACK
+        bound = run.problem.workspace(flip_search).least_score(least, greatest)
+        return bound == math.inf or bound > run.best_score + _SLACK

@@ -67,7 +67,8 @@ class _Step:
         legal = self.kind.moves(self.masks, self.space)
         outdated = legal & (np.isnan(self.gains) | (self.score == math.inf))
         doubtful = legal & (not self._additive)
-        bounds = greatest_gains(self.run.problem.score, self.masks) if self._by_score else None
+        score, budget = self.run.problem.score, self.run.budget
+        bounds = greatest_gains(score, self.masks, budget) if self._by_score else None
         if bounds is not None:
             self.gains[:], outdated = bounds, np.zeros_like(legal)
         while legal.any() and self._rescore(outdated):

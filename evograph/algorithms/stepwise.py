@@ -50,7 +50,8 @@ class _Stepwise(Algorithm):
         masks, before = run.population[0].masks(), run.best_score
         rows, pairs = rows_of(masks), space.open_pairs
         pairs = pairs[unpack(masks)[*pairs.T] != self.adds]
-        gains = greatest_gains(score, masks) if is_built_in(run.toolbox.evaluate) else None
+        by_score = is_built_in(run.toolbox.evaluate)
+        gains = greatest_gains(score, masks, run.budget) if by_score else None
         bounds = np.full(len(pairs), math.inf) if gains is None else gains[*pairs.T].round(6)
         hopeful = np.flatnonzero(bounds > 0)
         for number in hopeful[np.argsort(-bounds[hopeful], kind="stable")].tolist():
@@ -62,7 +63,7 @@ class _Stepwise(Algorithm):
             if can_flip(space, rows, a, b):
                 run.evaluate(run.encode(flipped(masks, [(a, b)])))
         if run.best_score == before:
-            run.end("finished")
+            run.end(run.budget.out_of_time() or "finished")
         return [run.best]
 
 

@@ -19,12 +19,11 @@ from evograph.graphs.chordal import Rows, members, neighbours_of, rows_of
 from evograph.graphs.kinds.undirected import can_flip
 from evograph.numerics.masks import flipped
 from evograph.numerics.randomness import Rng, generator_from
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.search.budget import Budget
 from evograph.search.undirected.descent import LEAST_GAIN
-from evograph.search.undirected.effort import EASY
-from evograph.search.undirected.flips import FlipSearch
+from evograph.search.undirected.flips import flip_search
 from evograph.search.undirected.forecasts import FEW_VARIABLES
-from evograph.search.undirected.neighbourhoods import Neighbourhoods
 
 __all__ = [
     "equip",
@@ -57,11 +56,16 @@ def random_triangle(
 
 
 def promising_triangle(
-    *, problem: Problem, kind: type[Triangle] = Triangle, rng: Rng = None
+    *,
+    problem: Problem,
+    kind: type[Triangle] = Triangle,
+    budget: Budget | None = None,
+    rng: Rng = None,
 ) -> Triangle:
-    """Draw a graph that joins each variable to most of its best predictors."""
-    masks = problem.workspace(Neighbourhoods).draw(generator_from(rng))
-    individual = kind.from_masks(problem.workspace(FlipSearch).narrowed(masks), problem.space)
+    """Draw a graph from which a descent is short and may end anywhere."""
+    is_first = budget is not None and not (budget.evaluations or budget.answered)
+    masks = problem.workspace(flip_search).draw(generator_from(rng), is_first=is_first)
+    individual = kind.from_masks(masks, problem.space)
     individual.is_guess = True
     return individual
 
@@ -126,9 +130,9 @@ def mate_better_parts(
     The second gets the other sides. If that makes nothing new, `mate_neighbourhood` takes over,
     unless a graph costs too much to fit on the off chance.
     """
-    search, masks, partner = problem.workspace(FlipSearch), first.masks(), second.masks()
+    search, masks, partner = problem.workspace(flip_search), first.masks(), second.masks()
     child = search.with_better_parts(masks, partner, budget or Budget())
-    if (child is masks or np.array_equal(child, partner)) and search.effort(masks) == EASY:
+    if (child is masks or np.array_equal(child, partner)) and search.is_cheap(masks):
         return mate_neighbourhood(first, second, rng=rng)
     return _mated(first.assign(child), second.assign(partner ^ child ^ masks), rng)
 
@@ -227,11 +231,16 @@ def mutate_triple(individual: Triangle, *, rng: Rng = None) -> tuple[Triangle]:
 
 
 def mutate_near_misses(
-    individual: Triangle, *, problem: Problem, flips: int = 3, rng: Rng = None
+    individual: Triangle,
+    *,
+    problem: Problem,
+    flips: int = 3,
+    budget: Budget | None = None,
+    rng: Rng = None,
 ) -> tuple[Triangle]:
     """Make up to ``flips`` of the flips that come closest to improving the graph."""
     rng = generator_from(rng)
-    pairs = problem.workspace(FlipSearch).forecast(individual.masks()).pairs
+    pairs = problem.workspace(flip_search).near_misses(individual.masks(), budget or Budget())
     if not pairs:
         return mutate_one_edge(individual, rng=rng)
     order = np.argsort(rng.random(len(pairs)) * np.arange(4, len(pairs) + 4)).tolist()
@@ -263,7 +272,7 @@ def improve_by_flips(
     rng
         The source of random numbers.
     """
-    search, score, budget = problem.workspace(FlipSearch), problem.score, budget or Budget()
+    search, score, budget = problem.workspace(flip_search), problem.score, budget or Budget()
     before = individual.settled
     best = search.improve(individual.masks(), before, budget, is_guess=individual.is_guess)
     if before is not None and not np.array_equal(best, before):
@@ -285,7 +294,9 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Triangle], *, impr
         size = len(problem.space)
         places = 1 + size // 32
         # Mixed landscapes are the most rugged, and forecasts miss most where variances differ.
-        if size <= FEW_VARIABLES:
+        if isinstance(problem.score, PseudoLikelihood):
+            kicks = 4 if size < 64 else 0
+        elif size <= FEW_VARIABLES:
             kicks = 10 if not problem.score.shared else 4 if problem.score.mixed else 1
         else:
             kicks = int(not problem.score.shared and size < 32)

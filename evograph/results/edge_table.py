@@ -16,6 +16,8 @@ from evograph.models.undirected import UndirectedModel
 from evograph.numerics.masks import toggled
 from evograph.results.search_record import Search
 from evograph.scores.score import Score
+lazy from evograph.scores.undirected.pseudo import PseudoLikelihood
+lazy from evograph.search.undirected.surrogate import surrogate_of
 
 __all__ = ["measure_edges", "with_stability"]
 
@@ -54,11 +56,17 @@ def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
 
 
 def _partial_correlations(score: Score, graph: Graph) -> dict[Edge, tuple[float, ...]]:
-    measured: set[Hashable] = set(score.dataset.names[score.dataset.n_discrete :])
+    dataset = score.local.dataset if isinstance(score, PseudoLikelihood) else score.dataset
+    measured: set[Hashable] = set(dataset.names[dataset.n_discrete :])
     edges = [edge for edge in graph.undirected if measured.issuperset(edge)]
     if not edges or not (score.penalised and score.shared):
         return {}
-    matrix = UndirectedModel(score.dataset, graph, family=score.family).partial_correlations
+    if isinstance(score, PseudoLikelihood):
+        names = list(dataset.names)
+        adjacent = graph.adjacency_matrix().loc[names, names].to_numpy(np.bool_)
+        matrix = pd.DataFrame(surrogate_of(dataset).partial_correlations(adjacent), columns=names)
+    else:
+        matrix = UndirectedModel(dataset, graph, family=score.family).partial_correlations
     place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
     values = matrix.to_numpy()
     return {(a, b): (float(values[place[a], place[b]]),) for a, b in edges}

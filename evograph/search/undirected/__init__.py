@@ -1,6 +1,6 @@
 """The search for an undirected graph, by flipping edges."""
 
-lazy from evograph.search.undirected.flips import FlipSearch as Ranking
-lazy from evograph.search.undirected.neighbourhoods import calibrated
+lazy from evograph.search.undirected.density import calibrated
+lazy from evograph.search.undirected.flips import flip_search as Ranking  # noqa: N812
 
 __all__ = ["Ranking", "calibrated"]

@@ -15,15 +15,20 @@ from evograph.numerics.masks import unpack
 from evograph.scores.score import Score
 from evograph.scores.undirected.fits.covariance import select_covariance
 from evograph.scores.undirected.parts import TOLERANCE
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
+from evograph.search.budget import Budget
+from evograph.search.undirected.nodewise import proposed_gains
 
 __all__ = ["greatest_gains"]
 
 _SLACK = 1e-3  # more than the error of any Gaussian fit
 
 
-def greatest_gains(score: Score, masks: Masks) -> Floats | None:
+def greatest_gains(score: Score, masks: Masks, budget: Budget | None = None) -> Floats | None:
     """Bound the fall in the score from flipping each pair, or give None if there are no bounds."""
+    if isinstance(score, PseudoLikelihood):
+        return proposed_gains(score, masks, budget or Budget())
     dataset, adjacent = score.dataset, unpack(masks)
     if not isinstance(score, UndirectedScore) or dataset.n_discrete:
         return None

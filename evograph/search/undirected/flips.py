@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -9,19 +10,29 @@ from evograph.foundation.arrays import Masks
 from evograph.graphs.chordal import Regions, Rows, rows_of
 from evograph.graphs.kinds.undirected import can_flip, nearest_in_space
 from evograph.graphs.space import Space
-from evograph.numerics.masks import count_arcs, edges_of, flipped, pack, unpack
+from evograph.numerics.masks import count_arcs, edges_of, flipped, unpack
 from evograph.scores.cache import Cache
 from evograph.scores.score import Score
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
 from evograph.search.ranking import MOST_UNRANKED, cheapest_first
 from evograph.search.undirected.descent import LEAST_GAIN, Descent
 from evograph.search.undirected.effort import EASY, UTMOST, effort, is_always_easy
 from evograph.search.undirected.forecasts import FEW_VARIABLES, Forecast, Forecaster
+from evograph.search.undirected.neighbourhoods import Neighbourhoods, neighbour_limit, within_limit
+from evograph.search.undirected.nodewise import NodewiseSearch
 
-__all__ = ["FlipSearch"]
+__all__ = ["FlipSearch", "flip_search"]
 
 _HOPELESS = 8  # penalties of an edge
+
+
+def flip_search(score: Score, space: Space) -> FlipSearch | NodewiseSearch:
+    """Give the local search that suits a score."""
+    if isinstance(score, PseudoLikelihood):
+        return NodewiseSearch(score, space)
+    return FlipSearch(score, space)
 
 
 class FlipSearch:
@@ -52,13 +63,18 @@ class FlipSearch:
         if isinstance(score, UndirectedScore):
             self.forecaster, self._is_easy = Forecaster(score, free), is_always_easy(score)
             self.sketches = len(space) > FEW_VARIABLES
-            # As a node's neighbours approach the rows in number, noise alone fits perfectly.
-            if (n := score.dataset.n) <= len(space) - space.n_discrete:
-                share = 2 if score.name == "ebic" else 2 * math.log(n)
-                self._most_neighbours = max(2, int(n / share))
+            self._most_neighbours = neighbour_limit(score)
         else:
             pairs = np.argwhere(np.triu(free)).tolist()
             self._every_flip = Forecast(pairs, [1.0] * len(pairs), [1.0] * len(pairs))
+
+    @cached_property
+    def _neighbourhoods(self) -> Neighbourhoods:
+        return Neighbourhoods(self.score, self.space)
+
+    def draw(self, rng: np.random.Generator, *, is_first: bool) -> Masks:
+        """Give a graph that joins each variable to most of its best predictors."""
+        return self.narrowed(self._neighbourhoods.draw(rng))
 
     def improve(
         self, masks: Masks, optimum: Masks | None, budget: Budget, *, is_guess: bool = False
@@ -73,7 +89,7 @@ class FlipSearch:
             usual = self.effort(optimum)
             if self.effort(masks) > min(2 * usual, max(usual, UTMOST)):
                 return optimum  # a change made by chance is not worth a far costlier fit
-        start = masks = self._within_limit(masks)
+        start = masks = within_limit(masks, self._most_neighbours, self.space)
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
             masks = self._descend(Descent(self, masks, budget, exact=False), optimum)
@@ -146,14 +162,6 @@ class FlipSearch:
         budget.answered = True
         return masks
 
-    def _within_limit(self, masks: Masks) -> Masks:
-        """Drop the last edges of any node that has too many."""
-        if self._most_neighbours >= len(masks):
-            return masks
-        adjacent = unpack(masks)
-        adjacent &= adjacent.cumsum(axis=1, dtype=np.int32) <= self._most_neighbours
-        return nearest_in_space(pack(adjacent & adjacent.T), self.space)
-
     def narrowed(self, masks: Masks) -> Masks:
         """Keep as many of a graph's strongest edges as leave its fit within `UTMOST`."""
         if self.forecaster is None or self.effort(masks) <= UTMOST:
@@ -215,6 +223,21 @@ class FlipSearch:
             return self.forecaster.gain(masks, other)
         value = self.score.evaluate(other)[0]
         return self.score.evaluate(masks)[0] - value if math.isfinite(value) else -math.inf
+
+    def is_cheap(self, masks: Masks) -> bool:
+        """Tell whether a graph is worth fitting on the off chance."""
+        return self.effort(masks) == EASY
+
+    def near_misses(self, masks: Masks, budget: Budget) -> list[list[int]]:
+        """List the flips that come closest to improving a graph, the closest first."""
+        return [] if budget.out_of_time() else self.forecast(masks).pairs
+
+    def least_score(self, least: Masks, greatest: Masks) -> float:
+        """Bound the score of the graphs between two, by the one's fit and the other's size."""
+        small, best_fit = self.score.evaluate(least), self.score.evaluate(greatest).fit
+        if small.fit == math.inf or best_fit == math.inf:
+            return math.inf if small.fit == math.inf else -math.inf
+        return best_fit + self.score.penalty * small.complexity
 
     def effort(self, masks: Masks) -> int:
         """Say how costly a graph is to fit. All that are cheap count as `EASY`."""

@@ -1,4 +1,4 @@
-"""Neighbourhood selection: a first guess at an undirected graph, and the price of its edges."""
+"""Neighbourhood selection: a first guess at an undirected graph."""
 
 import math
 
@@ -8,14 +8,28 @@ from evograph.foundation.arrays import Floats, Masks
 from evograph.graphs.kinds.undirected import nearest_in_space
 from evograph.graphs.space import Space
 from evograph.numerics.jit.compiled import kernel
-from evograph.numerics.masks import count_arcs, pack
+from evograph.numerics.masks import pack, row_sizes, unpack
 from evograph.scores.score import Score
-from evograph.search.budget import Budget
 from evograph.search.undirected.surrogate import surrogate_of
 
-__all__ = ["Neighbourhoods", "calibrated"]
+__all__ = ["Neighbourhoods", "neighbour_limit", "within_limit"]
 
-_REBATE = 2.0  # about minus twice the log of an effect of 0.35
+
+def neighbour_limit(score: Score) -> int:
+    """Bound a node's neighbours where rows are few, since noise alone would then fit perfectly."""
+    n, size = score.dataset.n, len(score.dataset.names)
+    if n > size - score.dataset.n_discrete:
+        return size
+    return max(2, int(n / (2 if score.name == "ebic" else 2 * math.log(n))))
+
+
+def within_limit(masks: Masks, limit: int, space: Space) -> Masks:
+    """Drop the last edges of any node that has too many."""
+    if row_sizes(masks).max(initial=0) <= limit:
+        return masks
+    adjacent = unpack(masks)
+    adjacent &= adjacent.cumsum(axis=1, dtype=np.int32) <= limit
+    return nearest_in_space(pack(adjacent & adjacent.T), space)
 
 
 @kernel
@@ -85,21 +99,3 @@ class Neighbourhoods:
         upper = np.zeros((len(self.space),) * 2, np.bool_)
         upper[self.pairs] = merits > 1
         return nearest_in_space(pack(upper | upper.T), self.space, rng)
-
-
-def calibrated(score: Score, space: Space, _: Budget) -> Score:
-    """Price an edge by the odds against it, which neighbourhood selection estimates.
-
-    That selection sees neither the seed nor the knowledge, so all runs on one table use the same
-    score. BIC's own price expects effects of unit size. Those in doubt are far smaller, so some of
-    the price is given back for each parameter: all of it, as a rule, with three levels or more.
-    """
-    dataset, size, probe = score.dataset, len(space), score.repriced(penalty=1)
-    found = Neighbourhoods(probe, Space.unconstrained(space.names, kind=space.kind)).agreed()
-    freedoms = [1] * (size - dataset.n_discrete) + sorted(len(own) - 1 for own in dataset.levels)
-    threshold = sum(probe.penalties) * max(1 - 2.5 / dataset.n, 0)  # with Bartlett's correction
-    by_chance = math.comb(freedoms.count(1), 2) * math.erfc(math.sqrt(threshold / 2))
-    n_edges = max(count_arcs(found) / 2 - by_chance, 0)
-    odds = (math.comb(size, 2) - n_edges + 1) / (n_edges + 1)
-    usual_parameters = freedoms[(size - 1) // 2] ** 2
-    return score.repriced(edge_cost=max(2 * math.log(odds) - _REBATE * usual_parameters, 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.arrays import Bools, Floats, Ints
 
 __all__ = ["Surrogate", "surrogate_of"]
 
@@ -26,6 +26,16 @@ class Surrogate(NamedTuple):
             return values
         starts = self.widths.cumsum() - self.widths
         return np.add.reduceat(np.add.reduceat(values, starts, 0), starts, 1)
+
+    def partial_correlations(self, adjacent: Bools) -> Floats:
+        """Give each edge the geometric mean of its two slopes in the regressions on neighbours."""
+        starts, slopes = self.widths.cumsum() - self.widths, np.zeros(adjacent.shape)
+        for node, row in enumerate(adjacent):
+            columns = np.flatnonzero(row[self.owners])
+            among = self.correlation[np.ix_(columns, columns)]
+            fitted = np.linalg.lstsq(among, self.correlation[starts[node], columns])[0]
+            slopes[node, self.owners[columns]] = fitted
+        return np.asarray(np.sign(slopes + slopes.T) * np.sqrt((slopes * slopes.T).clip(0, 1)))
 
 
 def _standardised(scores: Floats, shares: Floats) -> Floats:
