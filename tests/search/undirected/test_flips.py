@@ -195,7 +195,7 @@ def test_a_score_of_ones_own():
     for algorithm in ("memetic", "forward", "exhaustive"):
         result = eg.learn_undirected(table, score=lambda g: eg.shd(g, wanted), algorithm=algorithm)
         assert (result.graph, result.score) == (wanted, 0)
-    with pytest.raises(eg.EvographError, match="no penalty"):
+    with pytest.raises(eg.EvographError, match="no complexity term"):
         eg.learn_undirected(table, score=len, penalty=2)
 
 
