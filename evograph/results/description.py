@@ -39,6 +39,7 @@ _REASONS = {
     "time": "its time was up",
     "generations": "it had run its generations",
     "evaluations": "it had used its evaluations",
+    "local_scores": "it had used its local scores",
     "target": "it had reached the target",
     "optimal": "the graph is proven best",
     "finished": "the algorithm had run its course",

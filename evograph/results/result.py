@@ -45,9 +45,11 @@ class Result:
         The graph's score. Lower is better.
     stop_reason
         ``"stall"``, ``"time"``, ``"generations"``, ``"evaluations"``, ``"target"``,
-        ``"optimal"``, ``"finished"``, ``"callback"`` or ``"interrupted"``.
+        ``"local_scores"``, ``"optimal"``, ``"finished"``, ``"callback"`` or ``"interrupted"``.
     generations, evaluations, seconds
         What the search used.
+    local_scores
+        How many a search for a DAG worked out, as `Stop` counts them, or else None.
     models
         The `Frontier`. ``models[i]`` is the graph in row ``i`` of `frontier`.
     population
@@ -82,6 +84,7 @@ class Result:
     population: list[Genome] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     stability: Stability | None = None
+    local_scores: int | None = None
     _search: Search | None = None
 
     # The graph.
@@ -192,6 +195,14 @@ class Result:
     def interrupted(self) -> bool:
         """Whether Ctrl-C ended the search."""
         return self.stop_reason == "interrupted"
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """After a search with several objectives, each ``graph`` that no other beats in all."""
+        if "front" not in self.details:
+            raise EvographError("This search had one objective. Use result.frontier, or eg.Nsga2.")
+        front = self.details["front"]
+        return pd.DataFrame(front | {"graph": list(map(self._graph_of, front["graph"]))})
 
     @cached_property
     def logbook(self) -> Logbook:

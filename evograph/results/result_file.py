@@ -21,7 +21,7 @@ from evograph.results.frontier import Frontier
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary, Tally
 
-__all__ = ["load_result", "save_result"]
+__all__ = ["load_result", "name_data", "name_from", "save_result"]
 
 _FORMAT = DocumentFormat("result", version=1)
 _AS_THEY_ARE = (
@@ -46,6 +46,7 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
     forbidden = _masks(arcs_of(np.bitwise_or.reduce(graphs))[:, ::-1], space) & ~space.allowed
     content = {name: getattr(result, name) for name in _AS_THEY_ARE} | {
         "settings": result.settings,
+        "local_scores": result.local_scores,
         "data": data._asdict() | {"types": list(data.types.values()), "notes": list(data.notes)},
         "arcs": arcs_of(result.masks).tolist(),
         "edges": {measure: edges[measure].tolist() for measure in edges.columns[3:]},
@@ -57,7 +58,7 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         "stability": result.stability and _stability_data(result.stability, place),
     }
     document = {
-        "columns": encode([_name_data(name) for name in space.columns], space),
+        "columns": encode([name_data(name) for name in space.columns], space),
         "variables": [place[name] for name in space.names],
         "directed": space.directed,
         "forbidden": arcs_of(forbidden).tolist(),
@@ -74,7 +75,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 
 def _rebuild(document: dict[str, Any]) -> Result:
     no_space = Space.unconstrained((), directed=True)
-    columns = [_name_from(name) for name in decode(document["columns"], no_space)]
+    columns = [name_from(name) for name in decode(document["columns"], no_space)]
     places = document["variables"]
     if len(set(places) & {*range(len(columns))}) < len(places) or len(set(columns)) < len(columns):
         raise ValueError("the variables are not distinct columns")
@@ -96,7 +97,7 @@ def _rebuild(document: dict[str, Any]) -> Result:
     data = content["data"]
     types = dict(zip(columns, data["types"], strict=True))
     result.data = DataSummary(data["n"], data["rows"], types, tuple(data["notes"]))
-    result.settings = content["settings"]
+    result.settings, result.local_scores = content["settings"], content.get("local_scores")
     measures = {name: np.array(values, np.float64) for name, values in content["edges"].items()}
     result._measured_edges = result.graph.edges.assign(**measures)
     result._near_best = [(m["score"], _masks(m["arcs"], space)) for m in content["alternatives"]]
@@ -110,10 +111,10 @@ def _masks(arcs: Any, space: Space) -> Masks:
     return masks_from_arcs(len(space), arcs)
 
 
-def _name_data(name: Hashable) -> Any:
+def name_data(name: Hashable) -> Any:
     """Keep text, numbers, dates and tuples of them. Any other name becomes its text."""
     if isinstance(name, tuple):
-        return [_name_data(part) for part in name]
+        return [name_data(part) for part in name]
     for label, kind in _DATES.items():
         if isinstance(name, kind):
             return {label: name.isoformat()}
@@ -121,11 +122,12 @@ def _name_data(name: Hashable) -> Any:
     return name if plain else str(name)
 
 
-def _name_from(data: Any) -> Any:
+def name_from(data: Any) -> Any:
+    """Undo `name_data`."""
     if isinstance(data, dict):
         ((label, text),) = data.items()
         return _DATES[label].fromisoformat(text)
-    return tuple(map(_name_from, data)) if isinstance(data, list) else data
+    return tuple(map(name_from, data)) if isinstance(data, list) else data
 
 
 def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[str, Any]:
