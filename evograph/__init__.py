@@ -30,8 +30,15 @@ lazy from evograph.graphs.formats import read_graph
 lazy from evograph.graphs.graph import Graph
 lazy from evograph.graphs.knowledge import Knowledge
 lazy from evograph.graphs.patterns import to_dag, to_pattern
+lazy from evograph.graphs.queries import (
+    adjustment_set,
+    d_separated,
+    is_adjustment_set,
+    markov_blanket,
+)
 lazy from evograph.graphs.space import Space
 lazy from evograph.learn import learn_dag, learn_undirected
+lazy from evograph.models.files import read_model
 lazy from evograph.models.fit import fit
 lazy from evograph.models.simulation.dags import (
     simulate_additive,
@@ -79,8 +86,10 @@ __all__ = [
     "Triangle",
     "Variant",
     "ablate",
+    "adjustment_set",
     "algorithms",
     "compare",
+    "d_separated",
     "dag_problem",
     "dag_toolbox",
     "edge_stability",
@@ -89,12 +98,15 @@ __all__ = [
     "example",
     "fit",
     "grid",
+    "is_adjustment_set",
     "learn_dag",
     "learn_undirected",
     "leave_one_out",
+    "markov_blanket",
     "random_dag",
     "random_graph",
     "read_graph",
+    "read_model",
     "repaired",
     "run_study",
     "seeded",

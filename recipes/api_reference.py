@@ -14,6 +14,7 @@ from evograph.graphs.distances import Comparison
 from evograph.graphs.error_rates import ErrorRates
 from evograph.graphs.stability import Stability
 from evograph.models.dag import DagModel
+from evograph.models.network import Model, Network
 from evograph.models.undirected import UndirectedModel
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
@@ -32,7 +33,7 @@ TOPICS = {
     "foundation": "Errors and seeds",
 }
 OPERATORS = ("ordering_operators", "edge_states_operators", "triangle_operators")
-RETURNED = (DagModel, UndirectedModel, Comparison, ErrorRates, Stability)
+RETURNED = (Model, DagModel, UndirectedModel, Network, Comparison, ErrorRates, Stability)
 LISTS = ("Parameters", "Attributes", "Returns", "Raises", "Yields")
 
 

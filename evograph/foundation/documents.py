@@ -1,17 +1,27 @@
 """The JSON files that evograph writes for itself, each with its kind, version and checksum."""
 
+import datetime
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from evograph.foundation.errors import EvographError
 from evograph.foundation.writing import write_atomically
 
-__all__ = ["DocumentFormat"]
+__all__ = ["DocumentFormat", "name_data", "name_from"]
+
+_DATES: dict[str, Any] = {
+    "timestamp": pd.Timestamp,
+    "datetime": datetime.datetime,
+    "date": datetime.date,
+}
 
 
 class DocumentFormat(NamedTuple):
@@ -53,6 +63,26 @@ class DocumentFormat(NamedTuple):
 
     def _fault(self, path: str | os.PathLike[str], fault: str) -> EvographError:
         return EvographError(f"{path} {fault}. {self.advice}".rstrip())
+
+
+def name_data(name: Hashable) -> Any:
+    """Keep text, numbers, dates and tuples of them. Any other name becomes its text."""
+    if isinstance(name, tuple):
+        return [name_data(part) for part in name]
+    for label, kind in _DATES.items():
+        if isinstance(name, kind):
+            return {label: name.isoformat()}
+    if isinstance(name, np.number | np.bool_):
+        return name.item()
+    return name if name is None or isinstance(name, str | int | float) else str(name)
+
+
+def name_from(data: Any) -> Any:
+    """Undo `name_data`."""
+    if isinstance(data, dict):
+        ((label, text),) = data.items()
+        return _DATES[label].fromisoformat(text)
+    return tuple(map(name_from, data)) if isinstance(data, list) else data
 
 
 def _checksum(text: str) -> str:

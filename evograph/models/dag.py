@@ -1,6 +1,5 @@
 """One DAG, fitted to data."""
 
-import itertools
 import math
 from collections.abc import Hashable
 from functools import cached_property
@@ -18,8 +17,11 @@ from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.kinds import DAG
 from evograph.graphs.patterns import to_dag, to_pattern
 from evograph.graphs.space import Space
-from evograph.models.model import MOST_LISTED, MOST_SHOWN, FittedModel
-from evograph.scores.dag.distribution import Distribution, Estimate
+from evograph.models.mechanisms import Mechanism, in_causal_order
+from evograph.models.model import MOST_SHOWN, FittedModel
+from evograph.models.network import list_estimates
+from evograph.models.variables import Variable
+from evograph.scores.dag.distribution import Distribution
 from evograph.scores.dag.score import DagScore, terms_of
 from evograph.scores.undirected.deviance import DevianceTest
 
@@ -82,7 +84,8 @@ class DagModel(FittedModel):
             {"parents": list(map(tuple, named.values())), "loglik": -np.array(fits) / 2},
             pd.Index(list(named), name="node", tupleize_cols=False),
         ).assign(n_params=counts)
-        super().__init__(score, -math.fsum(fits) / 2, sum(counts))
+        super().__init__(dataset, score.family)
+        self.loglik, self.n_params = -math.fsum(fits) / 2, sum(counts)
 
     def _one_dag(self, graph: Graph) -> Graph:
         space, family = self._space, self._score.family
@@ -139,12 +142,17 @@ class DagModel(FittedModel):
             self._distributions[number] = fitted
         return self._distributions[number]
 
-    def _estimates(self, most: int) -> pd.DataFrame:
-        names = [self.dataset.names[node] for node in self._parents]
-        rows = ((name, *row) for name in names for row in self.distribution(name).table())
-        columns = ["node", *Estimate._fields]
-        table = pd.DataFrame(list(itertools.islice(rows, most)), columns=columns, dtype=object)
-        return table.astype({"estimate": float, "standard_error": float})
+    @cached_property
+    def mechanisms(self) -> list[Mechanism]:
+        """Each variable's distribution given its parents, which come earlier."""
+        variables, names = Variable.all_of(self.dataset), self.dataset.names
+        return in_causal_order(
+            (variables[node], [names[p] for p in parents], self.distribution(names[node]))
+            for node, parents in self._parents.items()
+        )
+
+    def _estimates(self, most: int | None = None) -> pd.DataFrame:
+        return list_estimates(((name, self.distribution(name)) for name in self.nodes.index), most)
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
@@ -155,10 +163,7 @@ class DagModel(FittedModel):
         discrete parents that is ``given``; unseen ones are left out. In a logistic regression,
         a row is for the log odds of ``level`` against the node's first level.
         """
-        estimates = self._estimates(MOST_LISTED + 1)
-        if len(estimates) > MOST_LISTED:
-            raise EvographError(f"The model has over {MOST_LISTED:,} estimates, too many to list.")
-        return estimates
+        return self._estimates()
 
     @property
     def coefficients(self) -> pd.DataFrame:

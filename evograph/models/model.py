@@ -1,28 +1,37 @@
 """What all fitted models share: the likelihood, and its test against the saturated model."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from functools import cached_property
 
-from evograph.graphs.graph import Graph
-from evograph.scores.score import Score
+from evograph.data.dataset import Dataset
+from evograph.models.network import Model
 from evograph.scores.undirected.deviance import DevianceTest
 
-__all__ = ["MOST_LISTED", "MOST_SHOWN", "FittedModel"]
+__all__ = ["MOST_SHOWN", "FittedModel"]
 
-MOST_LISTED, MOST_SHOWN = 1_000_000, 40
+MOST_SHOWN = 40
 
 
-class FittedModel(ABC):
+class FittedModel(Model):
     """The maximum-likelihood fit of a graph."""
 
-    graph: Graph
+    loglik: float
+    n_params: int
 
-    def __init__(self, score: Score, loglik: float, n_params: int) -> None:
-        self.dataset, self.family, self.n = score.dataset, score.family, score.dataset.n
-        self.loglik, self.n_params = loglik, n_params
-        self.bic = -2 * loglik + min(n_params, 1e300) * math.log(self.n)
-        self.aic = -2 * loglik + min(n_params, 1e300) * 2
+    def __init__(self, dataset: Dataset, family: str) -> None:
+        self.dataset, self.family, self.n = dataset, family, dataset.n
+        self.has_means = dataset.has_rows
+
+    @property
+    def bic(self) -> float:
+        """-2 ``loglik`` + ``n_params`` × log ``n``."""
+        return -2 * self.loglik + min(self.n_params, 1e300) * math.log(self.n)
+
+    @property
+    def aic(self) -> float:
+        """-2 ``loglik`` + ``n_params`` × 2."""
+        return -2 * self.loglik + min(self.n_params, 1e300) * 2
 
     @cached_property
     @abstractmethod

@@ -15,7 +15,10 @@ from evograph.graphs.formulas import from_formula, to_formula
 from evograph.graphs.graph import GraphLike
 from evograph.graphs.kinds import UNDIRECTED
 from evograph.graphs.space import Space
-from evograph.models.model import MOST_LISTED, MOST_SHOWN, FittedModel
+from evograph.models.elimination import as_mechanisms
+from evograph.models.mechanisms import Mechanism
+from evograph.models.model import MOST_SHOWN, FittedModel
+from evograph.models.network import MOST_LISTED
 from evograph.scores.undirected.density import canonical_parameters, joint_factor
 from evograph.scores.undirected.deviance import DevianceTest
 from evograph.scores.undirected.fits.cliques import count_cells
@@ -78,7 +81,14 @@ class UndirectedModel(FittedModel):
             for sign, nodes, complete in score.parts(self._rows)
         ]
         fit = score.units + sum(sign * part.fit for sign, part in self._parts)
-        super().__init__(score, -fit / 2, sum(sign * part.n_params for sign, part in self._parts))
+        super().__init__(dataset, score.family)
+        self.loglik = -fit / 2
+        self.n_params = sum(sign * part.n_params for sign, part in self._parts)
+
+    @cached_property
+    def mechanisms(self) -> list[Mechanism]:
+        """The same distribution along a triangulation, whose directions mean nothing."""
+        return as_mechanisms(self.dataset, self._rows, self._factors())
 
     @cached_property
     def _test(self) -> DevianceTest:

@@ -1,6 +1,5 @@
 """A result as versioned JSON. Variables are numbers there, and their names are listed once."""
 
-import datetime
 import os
 from collections import Counter
 from collections.abc import Hashable
@@ -8,10 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from evograph.foundation.arrays import Masks
-from evograph.foundation.documents import DocumentFormat
+from evograph.foundation.documents import DocumentFormat, name_data, name_from
 from evograph.graphs.graph import Edge
 from evograph.graphs.space import Space
 from evograph.graphs.stability import Stability
@@ -21,18 +19,13 @@ from evograph.results.frontier import Frontier
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary, Tally
 
-__all__ = ["load_result", "name_data", "name_from", "save_result"]
+__all__ = ["load_result", "save_result"]
 
 _FORMAT = DocumentFormat("result", version=1)
 _AS_THEY_ARE = (
     "score", "stop_reason", "generations", "evaluations", "seconds", "equivalent", "records",
     "details",
 )  # fmt: skip
-_DATES: dict[str, Any] = {
-    "timestamp": pd.Timestamp,
-    "datetime": datetime.datetime,
-    "date": datetime.date,
-}
 
 
 def save_result(result: Result, path: str | os.PathLike[str]) -> None:
@@ -109,25 +102,6 @@ def _masks(arcs: Any, space: Space) -> Masks:
     if not np.isin(ends, range(len(space))).all() or (ends[:, 0] == ends[:, 1]).any():
         raise ValueError("an arc does not join two variables")
     return masks_from_arcs(len(space), arcs)
-
-
-def name_data(name: Hashable) -> Any:
-    """Keep text, numbers, dates and tuples of them. Any other name becomes its text."""
-    if isinstance(name, tuple):
-        return [name_data(part) for part in name]
-    for label, kind in _DATES.items():
-        if isinstance(name, kind):
-            return {label: name.isoformat()}
-    plain = name is None or isinstance(name, str | int | float | np.number | np.bool_)
-    return name if plain else str(name)
-
-
-def name_from(data: Any) -> Any:
-    """Undo `name_data`."""
-    if isinstance(data, dict):
-        ((label, text),) = data.items()
-        return _DATES[label].fromisoformat(text)
-    return tuple(map(name_from, data)) if isinstance(data, list) else data
 
 
 def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pyagrum
 import evograph as eg
 from recipes.benchmarks.discrete import DISCRETE
 from recipes.benchmarks.markdown import head, row
-from recipes.benchmarks.networks import peer_results, read_network, stored_sample
+from recipes.benchmarks.networks import peer_results, read_network, shuffled_sample, stored_sample
 
 PEERS = ("bnlearn_tabu", "pyagrum_tabu", "tetrad_boss", "blip_winasobs", "minobs_wide_sets")
 
@@ -31,7 +31,7 @@ def against_pyagrum() -> None:
     """Print both BICs when evograph, which starts from the DataFrame, has half of the time."""
     head("fresh sample", "pyAgrum's BIC", "time", "our BIC minus that (target: below 0)", "time")
     for name in DISCRETE:
-        frame = read_network(name).sample(5000, seed=2027)
+        frame = shuffled_sample(read_network(name), 5000, seed=2027)
         frame = frame.loc[:, frame.nunique() > 1].apply(lambda x: x.cat.remove_unused_categories())
         dag, allowed = tabu_search(frame)
         started = time.process_time()
@@ -46,7 +46,7 @@ def errors() -> None:
     """Print the SHD to the true pattern on the stored samples."""
     head("SHD", "default", "its time", "`bic`", *PEERS)
     for name in DISCRETE:
-        problem, truth = peer_results()[name], read_network(name).dag
+        problem, truth = peer_results()[name], read_network(name).graph
         frame, started = stored_sample(problem), time.process_time()
         default = eg.shd(eg.learn_dag(frame).graph, truth)
         seconds = time.process_time() - started
@@ -63,7 +63,7 @@ def errors() -> None:
 
 def main() -> None:
     """Print both tables."""
-    eg.learn_dag(read_network("alarm").sample(500, seed=0))
+    eg.learn_dag(shuffled_sample(read_network("alarm"), 500, seed=0))
     against_pyagrum()
     errors()
 

@@ -7,7 +7,7 @@ import time
 
 import evograph as eg
 from recipes.benchmarks.markdown import head, row
-from recipes.benchmarks.networks import read_network
+from recipes.benchmarks.networks import read_network, shuffled_sample
 
 CASES = [("pigs", 5000), ("alarm", 1_000_000)]
 
@@ -15,13 +15,13 @@ CASES = [("pigs", 5000), ("alarm", 1_000_000)]
 def measure(name: str, n: int) -> list[object]:
     """Search a fresh sample, and give a row of the table. The peak memory is the process's."""
     network = read_network(name)
-    eg.learn_dag(read_network("asia").sample(500, seed=0))
-    frame, started = network.sample(n, seed=2027), time.process_time()
+    eg.learn_dag(shuffled_sample(read_network("asia"), 500, seed=0))
+    frame, started = shuffled_sample(network, n, seed=2027), time.process_time()
     result = eg.learn_dag(frame, score="bic")
     seconds = time.process_time() - started
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    excess = result.score - eg.fit(frame, network.dag).bic
+    excess = result.score - eg.fit(frame, network.graph).bic
     costs = f"{seconds:.1f} s", f"{peak:.2f} GB"
     return [
         name,
@@ -29,7 +29,7 @@ def measure(name: str, n: int) -> list[object]:
         f"{n:,}",
         *costs,
         f"{excess:.1f}",
-        eg.shd(result.graph, network.dag),
+        eg.shd(result.graph, network.graph),
     ]
 
 

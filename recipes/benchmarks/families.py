@@ -13,7 +13,7 @@ import pandas as pd
 
 import evograph as eg
 from recipes.benchmarks.markdown import head, row
-from recipes.benchmarks.networks import REFERENCE, read_network
+from recipes.benchmarks.networks import REFERENCE, read_network, shuffled_sample
 
 SEEDS = range(200, 206)
 SIZES = [(12, 3, 200), (12, 3, 2000), (30, 2, 200), (30, 3, 1000)]  # variables, degree, rows
@@ -41,7 +41,10 @@ def settings(family: str) -> Iterator[tuple[str, Cases]]:
     for name in NETWORKS if family == "discrete" and REFERENCE.is_dir() else []:
         network = read_network(name)
         for n in (500, 5000):
-            yield f"{name}, {n} rows", [(network.dag, network.sample(n, s)) for s in SEEDS[:3]]
+            yield (
+                f"{name}, {n} rows",
+                [(network.graph, shuffled_sample(network, n, s)) for s in SEEDS[:3]],
+            )
 
 
 def recovery(cases: Cases, family: str, score: str) -> tuple[float, float]:

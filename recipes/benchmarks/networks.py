@@ -1,72 +1,28 @@
-"""The standard discrete networks of the reference folder: their graphs, and samples from them."""
+"""The standard networks of the reference folder, and samples from them."""
 
-import gzip
 import json
-import re
-from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import evograph as eg
-from evograph.foundation.arrays import Floats
+from evograph.models.network import Network
 
-__all__ = ["REFERENCE", "Network", "peer_results", "read_network", "stored_sample"]
+__all__ = ["REFERENCE", "peer_results", "read_network", "shuffled_sample", "stored_sample"]
 
 REFERENCE = Path(__file__).resolve().parents[3] / "shared" / "reference" / "dag"
 
 
-class Network(NamedTuple):
-    """A Bayesian network. A table has an axis for each parent, and last the node's."""
-
-    levels: dict[str, list[str]]
-    parents: dict[str, list[str]]
-    tables: dict[str, Floats]
-
-    @classmethod
-    def from_bif(cls, text: str) -> Network:
-        """Read the Bayesian Interchange Format, as the Bayesian Network Repository writes it."""
-        declared = re.findall(r"variable (\S+) \{\s*type discrete \[ \d+ \] \{ (.*?) \}", text)
-        network = cls({name: levels.split(", ") for name, levels in declared}, {}, {})
-        for head, body in re.findall(r"probability \( (.*?) \) \{(.*?)\}", text, re.DOTALL):
-            node, *parents = re.split(r" \| |, ", head)
-            table = np.zeros([len(network.levels[name]) for name in (*parents, node)])
-            for given, numbers in re.findall(r"(?:table|\((.*)\)) (.*);", body):
-                pairs = zip(parents, given.split(", "), strict=False)
-                cell = tuple(network.levels[parent].index(level) for parent, level in pairs)
-                table[cell] = [float(number) for number in numbers.split(",")]
-            network.parents[node], network.tables[node] = parents, table
-        return network
-
-    @property
-    def dag(self) -> eg.Graph:
-        """The true graph."""
-        return eg.Graph(self.levels, [(p, node) for node, ps in self.parents.items() for p in ps])
-
-    def sample(self, n: int, seed: int) -> pd.DataFrame:
-        """Draw rows, with the columns in a random order."""
-        rng, codes = np.random.default_rng(seed), dict[str, Any]()
-        for node in TopologicalSorter(self.parents).static_order():
-            bounds = self.tables[node].cumsum(axis=-1)[tuple(codes[p] for p in self.parents[node])]
-            codes[node] = (rng.random((n, 1)) > bounds[..., :-1]).sum(axis=1, dtype=np.int8)
-        names = rng.permutation(list(codes)).tolist()
-        return pd.DataFrame(
-            {
-                name: pd.Categorical.from_codes(codes[name], pd.Index(self.levels[name]))
-                for name in names
-            }
-        )
-
-
 def read_network(name: str) -> Network:
     """Read a network of the reference folder."""
-    (path,) = (REFERENCE / "networks").glob(f"{name}.bif*")
-    content = path.read_bytes()
-    return Network.from_bif(
-        (gzip.decompress(content) if path.suffix == ".gz" else content).decode()
-    )
+    (path,) = (REFERENCE / "networks").glob(f"{name}.*")
+    return eg.read_model(path)
+
+
+def shuffled_sample(network: Network, n: int, seed: int) -> pd.DataFrame:
+    """Draw rows, with the columns in a random order."""
+    return network.sample(n, seed).sample(frac=1, axis=1, random_state=seed)
 
 
 def peer_results() -> dict[str, dict[str, Any]]:

@@ -27,7 +27,7 @@ from evograph.data.numerals import (
 from evograph.data.table import Table
 from evograph.foundation.errors import EvographError
 
-__all__ = ["FEW_VALUES", "CellReader", "holds_dates"]
+__all__ = ["FEW_VALUES", "CellReader", "factorise", "holds_dates"]
 
 FEW_VALUES = 10
 """The most values that a column of whole numbers can have and still be taken as discrete."""
@@ -76,7 +76,7 @@ class CellReader:
             numbers = column.to_numpy() if plain else column.to_numpy(np.float64, na_value=np.nan)
             return self._checked(column, numbers)
         declared = isinstance(column.dtype, pd.CategoricalDtype) and not self.table.untyped
-        factor = _factorise(column, sort=not declared)
+        factor = factorise(column, sort=not declared)
         if continuous or not (declared or kind in "bM"):
             parsed = self._as_numbers(column, factor, discrete=discrete, continuous=continuous)
             if parsed is not None:
@@ -195,7 +195,8 @@ def _refuse_units(column: pd.Series[Any], factor: Factor) -> None:
             )
 
 
-def _factorise(column: pd.Series[Any], *, sort: bool) -> Factor:
+def factorise(column: pd.Series[Any], *, sort: bool) -> Factor:
+    """Give a column's cells as levels, with text tidied."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         categorical: Any = column.array
         codes, found = categorical.codes, categorical.categories

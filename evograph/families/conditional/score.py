@@ -169,7 +169,7 @@ class ConditionalScore(DagScore):
     def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
         """Fit a node's table or regressions."""
         if node < self.dataset.n_discrete:
-            return ProbabilityTable.fit(self.dataset, node, parents)
+            return ProbabilityTable.observed(self.dataset, node, parents)
         if any(parent < self.dataset.n_discrete for parent in parents):
             return CellRegressions.fit(self.dataset, node, parents)
         return LinearGaussian.fit(self.dataset, node, parents)

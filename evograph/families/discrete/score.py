@@ -336,4 +336,4 @@ class DiscreteScore(DagScore):
 
     def distribution(self, node: int, parents: Sequence[int]) -> Distribution:
         """Fit a node's table."""
-        return ProbabilityTable.fit(self.dataset, node, parents)
+        return ProbabilityTable.observed(self.dataset, node, parents)

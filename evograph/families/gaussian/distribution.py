@@ -97,6 +97,11 @@ class LinearGaussian(Distribution):
         bases = [Basis([dataset.names[parent]]) for parent in parents]
         return cls.from_moments(bases, means, covariance, dataset.n)
 
+    @property
+    def is_straight(self) -> bool:
+        """Whether each parent enters as it is."""
+        return all(type(basis) is Basis for basis in self.bases)
+
     def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:
         """Give the values under some standard normal noise. Zeros give the means."""
         unknown = np.isnan(self.estimates)
@@ -112,10 +117,16 @@ class LinearGaussian(Distribution):
         return self.respond(parents, rng.standard_normal(n))
 
     def logpdf(self, values: Column, parents: Sequence[Column]) -> Floats:
-        """Give each row's log density."""
+        """Give each row's log density. Without noise, the one possible value has probability 1."""
         residuals = values - self.respond(parents, np.zeros(len(values)))
         variance = self.estimates[-1]
-        return np.asarray(-(np.log(2 * np.pi * variance) + residuals**2 / variance) / 2)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = -(np.log(2 * np.pi * variance) + residuals**2 / variance) / 2
+        if np.all(variance):
+            return np.asarray(logs)
+        return np.where(
+            variance, logs, np.where(np.isclose(values, values - residuals), 0, -np.inf)
+        )
 
     def table(self) -> Iterator[Estimate]:
         """Yield the intercept, the coefficients and the variance."""

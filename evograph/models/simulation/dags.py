@@ -62,7 +62,7 @@ class _Mechanisms:
         return LinearGaussian(np.array([0, *[1] * len(terms), deviation**2])).respond(terms, noise)
 
     def _configurations(self, factors: list[Column]) -> Configurations:
-        return Configurations(factors, [codes.max() + 1 for codes in factors], self.n)
+        return Configurations.of(factors, [codes.max() + 1 for codes in factors], self.n)
 
     def linear(self, parents: list[Column]) -> Floats:
         return self._sum(map(self._effect, parents), 1.0)

@@ -41,6 +41,10 @@ class Distribution(ABC):
     def table(self) -> Iterator[Estimate]:
         """Yield the parameters with their standard errors."""
 
+    def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:
+        """Give a measurement's values under some standard normal noise."""
+        raise NotImplementedError
+
     def slopes(self) -> Iterator[Estimate]:
         """Yield the coefficients that are a continuous parent's whole effect on the mean."""
         return iter(())
