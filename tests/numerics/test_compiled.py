@@ -54,11 +54,33 @@ def test_compilation_is_announced_once_and_an_edited_callee_is_never_stale(run, 
     assert sorted(path.suffix for path in tmp_path.rglob("*.nb?")) == [".nbc", ".nbi"]
 
 
+READ_ONLY = """
+import os, tempfile
+def refuse(*_, **__):
+    raise PermissionError(13, "read-only")
+tempfile.TemporaryFile = os.replace = refuse
+"""
+
+
+def test_a_damaged_or_unwritable_cache_never_stops_a_run(run, tmp_path):
+    assert run(1, READ_ONLY) == run(1) == (1, True)
+    assert run(1, READ_ONLY) == (1, False)
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    content = bytearray(code.read_bytes())
+    content[content.index(b"ELF") + 100] ^= 1
+    code.write_bytes(content)
+    assert run(1) == (1, True)
+    index.write_bytes(b"")
+    assert [run(1), run(1)] == [(1, True), (1, False)]
+
+
 def test_a_numba_without_the_private_hooks_compiles_the_ordinary_way(run):
     renamed = """
 import numba.core.codegen as codegen
 source = open(codegen.__file__).read().replace("_finalize_final_module", "_finish")
 exec(source, vars(codegen))
+import numba.core.caching
+del numba.core.caching.UserWideCacheLocator
 from evograph.numerics.jit.compiled import LEAN
 assert "pipeline_class" not in LEAN
 """

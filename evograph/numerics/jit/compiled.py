@@ -15,6 +15,10 @@ try:
     from evograph.numerics.jit.deferred import DEFERRED
 except ImportError, AttributeError:  # a Numba without those hooks compiles the ordinary way
     DEFERRED = {}
+try:
+    from evograph.numerics.jit import cache
+except ImportError, AttributeError:
+    cache = None  # type: ignore[assignment]
 
 __all__ = ["LEAN", "dispatched", "inline", "kernel", "lean_kernel", "subroutine"]
 
@@ -44,10 +48,13 @@ def _compile[Function: Callable[..., Any]](function: Function, options: dict[str
     # Numba checks only the caller's file for changes, but names its cache files after this.
     function.__qualname__ += f"_{_DIGEST}"
     options = options | {"nogil": True, "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, njit(cache=True, **options)(function))
-    except RuntimeError:  # there is nowhere to write a cache
-        return cast(Function, njit(**options)(function))
+    dispatcher = njit(**options)(function)
+    if cache and hasattr(dispatcher, "_cache"):
+        dispatcher._cache = cache.KernelCache(function, _DIGEST)
+    elif dispatcher is not function:
+        with suppress(RuntimeError):  # there is nowhere to write a cache
+            dispatcher.enable_caching()
+    return cast(Function, dispatcher)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -85,20 +92,12 @@ def dispatched[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that the one-off compilation is happening, and clears out older sources' code."""
+    """Says once that the one-off compilation is happening."""
 
     announced = False
 
     def on_start(self, compilation: Any) -> None:
-        dispatcher = compilation.data["dispatcher"]
-        if not dispatcher.__module__.startswith("evograph."):
-            return
-        folder = dispatcher.stats.cache_path
-        for path in Path(folder).glob("*.nb[ic]") if folder else ():
-            if _DIGEST not in path.name:
-                with suppress(OSError):
-                    path.unlink()
-        if not self.announced:
+        if not self.announced and compilation.data["dispatcher"].__module__.startswith("evograph"):
             self.announced = True
             logging.getLogger("evograph").warning(
                 "evograph is compiling for this kind of problem. Later runs will skip this."
