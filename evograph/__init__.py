@@ -6,14 +6,21 @@ lazy from evograph.algorithms.annealing import Annealing
 lazy from evograph.algorithms.elitist import Elitist
 lazy from evograph.algorithms.islands import Islands
 lazy from evograph.algorithms.memetic import Memetic
+lazy from evograph.algorithms.nsga2 import Nsga2
+lazy from evograph.algorithms.peer import Peer
 lazy from evograph.algorithms.semga import Semga
 lazy from evograph.data.dataset import Dataset
 lazy from evograph.families.discrete.bdeu import BDeu
 lazy from evograph.families.gaussian.bge import BGe
 lazy from evograph.foundation.errors import EvographError
-lazy from evograph.genomes.choice import OneOf, select_tournament
+lazy from evograph.genomes.choice import AdaptiveOneOf, OneOf, select_roulette, select_tournament
 lazy from evograph.genomes.edge_states import EdgeStates
-lazy from evograph.genomes.genome import Genome, repaired
+lazy from evograph.genomes.genome import (
+    Genome,
+    adjacency_from_masks,
+    masks_from_adjacency,
+    repaired,
+)
 lazy from evograph.genomes.ordering import Ordering
 lazy from evograph.genomes.problem import Problem, evaluate
 lazy from evograph.genomes.toolbox import (
@@ -51,6 +58,7 @@ lazy from evograph.models.simulation.undirected import random_graph, simulate_un
 lazy from evograph.numerics.randomness import seeded
 lazy from evograph.results.frontier import Frontier
 lazy from evograph.results.result import Result
+lazy from evograph.runs.bookkeeping import diversity
 lazy from evograph.runs.run import Run
 lazy from evograph.search.budget import Budget, Stop
 lazy from evograph.studies.running import ablate, run_study
@@ -59,6 +67,7 @@ lazy from evograph.studies.study import Study
 lazy from evograph.studies.variants import Variant, grid, leave_one_out
 
 __all__ = [
+    "AdaptiveOneOf",
     "Algorithm",
     "Annealing",
     "BDeu",
@@ -74,8 +83,10 @@ __all__ = [
     "Islands",
     "Knowledge",
     "Memetic",
+    "Nsga2",
     "OneOf",
     "Ordering",
+    "Peer",
     "Problem",
     "Result",
     "Run",
@@ -86,12 +97,14 @@ __all__ = [
     "Triangle",
     "Variant",
     "ablate",
+    "adjacency_from_masks",
     "adjustment_set",
     "algorithms",
     "compare",
     "d_separated",
     "dag_problem",
     "dag_toolbox",
+    "diversity",
     "edge_stability",
     "error_rates",
     "evaluate",
@@ -103,6 +116,7 @@ __all__ = [
     "learn_undirected",
     "leave_one_out",
     "markov_blanket",
+    "masks_from_adjacency",
     "random_dag",
     "random_graph",
     "read_graph",
@@ -110,6 +124,7 @@ __all__ = [
     "repaired",
     "run_study",
     "seeded",
+    "select_roulette",
     "select_tournament",
     "shd",
     "simulate_additive",

@@ -8,7 +8,7 @@ problems = {name: eg.dag_problem(eg.simulate_linear(dag, n=500)) for name, dag i
 study = eg.ablate(
     problems,
     eg.Elitist(population=20, mutation=0.8),
-    budget=eg.Stop(evaluations=1000),
+    budget=eg.Stop(evaluations=1000),  # fair here, as no variant has a local search
     seeds=4,
     truth=truths,
 )

@@ -9,6 +9,8 @@ lazy from evograph.algorithms.exhaustive import Exhaustive
 lazy from evograph.algorithms.greedy import Greedy
 lazy from evograph.algorithms.islands import Islands
 lazy from evograph.algorithms.memetic import Memetic
+lazy from evograph.algorithms.nsga2 import Nsga2
+lazy from evograph.algorithms.peer import Peer
 lazy from evograph.algorithms.random_search import RandomSearch
 lazy from evograph.algorithms.semga import Semga
 lazy from evograph.algorithms.stepwise import Backward, Forward
@@ -26,6 +28,8 @@ __all__ = [
     "Greedy",
     "Islands",
     "Memetic",
+    "Nsga2",
+    "Peer",
     "RandomSearch",
     "Semga",
     "Truncation",

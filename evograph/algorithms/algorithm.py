@@ -41,6 +41,8 @@ class Algorithm(ABC):
     """Whether `learn_dag` and `learn_undirected` give it a toolbox with ``improve``."""
     starts_half_full: ClassVar[bool] = False
     """Whether that toolbox draws half-full undirected graphs, which are slow to fit."""
+    has_several_objectives: ClassVar[bool] = False
+    """Whether the built-in ``evaluate`` gives it a fitness of two values: fit and complexity."""
 
     @abstractmethod
     def initialise(self, run: Run) -> list[Genome]:

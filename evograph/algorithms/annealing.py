@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import Any, Self
 
 from evograph.algorithms.schedule import Schedule, checked_factors
-from evograph.foundation.errors import EvographError, check_count, check_number
+from evograph.foundation.errors import EvographError, check_choice, check_count, check_number
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.numerics.masks import symmetrised
@@ -44,6 +45,9 @@ class Annealing(Schedule):
         Each population is seeded by a search of its own at this factor on the penalty, which
         counts towards the first stage. With None they start from new individuals. The frontier
         then has only the sparse models met in passing, and confinement loses more good edges.
+    confinement
+        Whose adjacencies stay allowed: those of the ``"winners"`` as above, or of the whole
+        ``"frontier"``. ``Annealing.as_published()`` takes the latter, and no seeding.
     search
         The algorithm of each search: by default `Truncation`, or `Memetic` if the toolbox has
         ``improve``.
@@ -63,10 +67,23 @@ class Annealing(Schedule):
     penalties: Sequence[float] = (1 / 3, 1 / 2, 2 / 3, 5 / 6)
     searches: int = 3
     seeding: float | None = 1.25
+    confinement: str = "winners"
+
+    @classmethod
+    def as_published(cls, **settings: Any) -> Self:
+        """Give the paper's own annealing: every frontier model's adjacencies, and no seeding.
+
+        Examples
+        --------
+        >>> eg.Annealing.as_published().confinement
+        'frontier'
+        """
+        return cls(**{"seeding": None, "confinement": "frontier", **settings})
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("searches", self.searches, 1)
+        check_choice("confinement", self.confinement, ["winners", "frontier"])
         if self.seeding is not None:
             check_number("seeding", self.seeding)
         object.__setattr__(self, "penalties", checked_factors(self.penalties, 1))
@@ -108,12 +125,13 @@ class Annealing(Schedule):
         """Run a round of the final phase, and say whether it was the last."""
         contenders = self._contenders(run, -1)
         problem = self._confined(run, contenders)
+        contenders = _from_the_best(contenders, run)
         members = [run.encode(run.frontier.masks(model)) for model in contenders]
         members += chain(*run.state["populations"])
         run.state["populations"] = [_carried(run, members, problem)]
         share = 1 / max(len(contenders), 1)
         self.record(run, "final", self._go_on(run, problem, share, _CONFINED_PATIENCE))
-        remaining = self._contenders(run, -1)
+        remaining = _from_the_best(self._contenders(run, -1), run)
         if len(remaining) > 1:
             run.state["dropped"] = remaining[-1].complexity
         return len(remaining) <= 1
@@ -129,16 +147,25 @@ class Annealing(Schedule):
         return self.penalties[stage] * run.problem.score.penalty
 
     def _contenders(self, run: Run, stage: int) -> list[Model]:
-        """List the models that win between a stage's penalty and the full one, the best first."""
-        winners = run.frontier.winners(self._penalty(run, stage), run.problem.score.penalty)
-        dropped = run.state.get("dropped", math.inf)
-        return winners[:1] + [model for model in winners[1:] if model.complexity < dropped]
+        """List the models whose adjacencies stay allowed, from the simplest."""
+        models = run.frontier.winners(self._penalty(run, stage), run.problem.score.penalty)
+        best, dropped = models[:1], run.state.get("dropped", math.inf)
+        if self.confinement == "frontier":
+            models = [model for _, model in sorted(run.frontier.models.items())]
+        return [m for m in models if m.complexity < dropped or m.complexity <= best[0].complexity]
 
     @staticmethod
     def _confined(run: Run, models: list[Model]) -> Problem:
         if models:
             run.state["allowed"] = run.state["allowed"] & symmetrised(run.frontier.masks(*models))
         return run.problem.confined(run.state["allowed"])
+
+
+def _from_the_best(models: list[Model], run: Run) -> list[Model]:
+    """Leave out the models that are simpler than the best."""
+    penalty = run.problem.score.penalty
+    best = run.frontier.winners(penalty, penalty)[:1]
+    return [model for model in models if model.complexity >= best[0].complexity]
 
 
 def _carried(run: Run, members: list[Genome], problem: Problem) -> list[Genome]:

@@ -96,8 +96,8 @@ class _Step:
             masks = self.kind.moved(self.masks, node, other)
             if self._by_score:
                 (score,) = run.problem.score.evaluate(masks)
+                run.budget.spend(1)
             else:
-                score = run.toolbox.evaluate(run.encode(masks))[0]
-            run.budget.spend(1)
+                score = -run.evaluate(run.encode(masks)).fitness.wvalues[0]
             self.gains[node, other] = self.score - score if math.isfinite(score) else -math.inf
         return True

@@ -13,7 +13,7 @@ from evograph.search.budget import Stop
 __all__ = ["Islands"]
 
 _FIRST_INTERVAL = 10
-_PAUSES = ("generations", "evaluations", "time")
+_PAUSES = ("generations", "evaluations", "local_scores", "time")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Islands(Algorithm):
         check_count("migrants", self.migrants)
         if self.interval is not None:
             check_count("interval", self.interval, 1)
-        for name in ("improves", "starts_half_full"):
+        for name in ("improves", "starts_half_full", "has_several_objectives"):
             object.__setattr__(self, name, getattr(self.algorithm, name))
 
     def default_stop(self, problem: Problem) -> Stop:
@@ -89,6 +89,9 @@ class Islands(Algorithm):
         leaving = [_best_first(island.population)[: self.migrants] for island in islands]
         for island, migrants in zip(islands[1:] + islands[:1], leaving, strict=True):
             for migrant in migrants:
+                if len(migrant.fitness.wvalues) > 1:  # the next sorting decides whether it stays
+                    island.population = [*island.population, island.toolbox.clone(migrant)]
+                    continue
                 merit = migrant.fitness.wvalues[0]
                 leads = [merit - native.fitness.wvalues[0] for native in island.population]
                 if leads and max(leads) > 0 and min(map(abs, leads)) > island.tolerance:
@@ -109,7 +112,7 @@ class Islands(Algorithm):
         for island in islands:
             run.frontier.merge(island.frontier)
             run.details = island.details if run.adopt(island) else run.details
-            island.records, island.improvements = [], []
+            island.records, island.improvements, island.local_scores_spent = [], [], []
         run.stride = max(0, max(island.generation for island in islands) - run.generation)
         reasons = [island.stop_reason for island in islands]
         if not set(reasons) & set(_PAUSES):

@@ -113,6 +113,8 @@ def _limits(run: Run, share: float, n_searches: int) -> Stop:
     limits: dict[str, Any] = {}
     if evaluations < UNLIMITED:  # one is kept back to score the stage's best model
         limits["evaluations"] = int(max(evaluations - 1, 0) * share) // n_searches
+    if (local_scores := run.budget.local_scores_left(in_force=False)) < UNLIMITED:
+        limits["local_scores"] = int(max(local_scores, 0) * share) // n_searches
     if on_clock < math.inf:
         n_workers = count_workers(run.n_jobs, n_searches)
         limits["seconds"] = max(on_clock, 0) * share * n_workers / n_searches

@@ -21,12 +21,16 @@ __all__ = [
     "genome_of",
     "innermost",
     "is_built_in",
+    "is_deaps",
     "named_choices",
     "operator_name",
     "problem_of",
     "rebound",
     "slots_of",
 ]
+
+
+_WHEELS = ("selRoulette", "selStochasticUniversalSampling")
 
 
 def slots_of(toolbox: base.Toolbox) -> dict[str, Callable[..., Any]]:
@@ -80,6 +84,11 @@ def is_built_in(operator: Callable[..., Any]) -> bool:
     return str(home).startswith("evograph.")
 
 
+def is_deaps(operator: Callable[..., Any]) -> bool:
+    """Tell whether an operator is one of DEAP's stock."""
+    return str(getattr(innermost(operator), "__module__", "")).startswith("deap.")
+
+
 def named_choices(operator: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
     """List the operators that a slot chooses among, each under a name of its own."""
     choices = _choices(operator)
@@ -125,11 +134,20 @@ def bind(operator: Callable[..., Any], context: dict[str, Any]) -> Callable[...,
         arguments, options = function.args + arguments, function.keywords | options
         function = function.func
     if isinstance(function, OneOf):
-        return OneOf(
+        return function.among(
             {
                 bind(functools.partial(choice, *arguments, **options), context): weight
                 for choice, weight in function.weights.items()
             }
+        )
+    if (
+        getattr(function, "__name__", "") in _WHEELS
+        and "fit_attr" not in options
+        and is_deaps(function)
+    ):
+        raise EvographError(
+            f"DEAP's {function.__name__} favours high values, and here lower is better. Use "
+            "eg.select_roulette, with universal=True for stochastic universal sampling."
         )
     # DEAP's idiom for a population holds the individual's operator as an argument.
     arguments = tuple(

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.genomes.genome import Genome
 from evograph.graphs.space import Space
+from evograph.scores.dag.lookup import LocalScores
 from evograph.scores.score import Evaluation, Score
 
 __all__ = ["Problem", "evaluate"]
@@ -54,6 +55,29 @@ class Problem:
         workspace: Workspace = self._workspaces[kind]
         return workspace
 
+    def local_score(
+        self, node: Hashable, parents: Iterable[Hashable] = (), *, by: str | None = None
+    ) -> float:
+        """Give a node's share of a DAG's score under some parents. Answers are remembered.
+
+        Parameters
+        ----------
+        node, parents
+            The variables' names, or their numbers in ``space.names``.
+        by
+            ``"name"`` or ``"number"``. It is needed only where the names are numbers themselves.
+
+        Examples
+        --------
+        >>> problem = eg.dag_problem(eg.example())
+        >>> alone = problem.local_score("soil moisture")
+        >>> problem.local_score("soil moisture", ["rainfall"]) < alone
+        True
+        """
+        return self.workspace(LocalScores).of(
+            node, tuple(parents) if type(parents) is not str else (parents,), by
+        )
+
     def caveats(self, masks: Masks) -> list[str]:
         """Give what the local searches used so far have to say about a graph that they found."""
         speakers = (each for each in self._workspaces.values() if hasattr(each, "caveats"))
@@ -74,6 +98,12 @@ class Problem:
     def fresh(self) -> Problem:
         """Give a copy that shares the data but no cache, for another thread or a fair timing."""
         return replace(self, score=copy.deepcopy(self.score, {id(self.dataset): self.dataset}))
+
+    def emptied(self) -> Problem:
+        """Give a `fresh` copy whose local scores go on being counted with this problem's."""
+        other = self.fresh()
+        other.score.meter = self.score.meter
+        return other
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.score, self.space, self.knowledge)

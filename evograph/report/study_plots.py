@@ -1,4 +1,4 @@
-"""Plots of a study: anytime curves, the time to a target, and each variant's effect."""
+"""Plots of a study: anytime curves, the time to a target, diversity, effects and ranks."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,11 @@ lazy from evograph.studies.study import Study
 
 __all__ = ["plot_study"]
 
-_UNITS = {"evaluations": "evaluations", "cpu_seconds": "CPU seconds"}
+_UNITS = {
+    "evaluations": "evaluations",
+    "local_scores": "local scores",
+    "cpu_seconds": "CPU seconds",
+}
 _DASHES = ("-", "--", ":", "-.")
 _MOST_COLUMNS = 3
 
@@ -27,6 +31,8 @@ def plot_study(study: Study, kind: str, figure: Figure | None, **options: Any) -
         "anytime": _anytime,
         "ecdf": _ecdf,
         "effects": _effects,
+        "ranks": _ranks,
+        "diversity": _diversity,
     }
     check_choice("plot", kind, painters)
     check_options(options, painters[kind])
@@ -148,3 +154,67 @@ def _draw_intervals(ax: Axes, table: pd.DataFrame, chosen: Any, fill: str, label
     rows, places = table[chosen], np.flatnonzero(chosen)
     ax.hlines(places, rows["effect_low"], rows["effect_high"], color="C0")
     ax.plot(rows["effect"], places, "o", color="C0", markerfacecolor=fill, label=label)
+
+
+def _diversity(study: Study, figure: Figure) -> tuple[float, float]:
+    if "diversity" not in study.logs:
+        raise EvographError("These runs were stored without their logs.")
+    problems = dict(iter(study.logs.dropna(subset="diversity").groupby("problem", sort=False)))
+    columns = 2 if len(problems) == 4 else min(len(problems), _MOST_COLUMNS)
+    rows, styles, unit = math.ceil(len(problems) / columns), _styles(study), study.unit
+    for place, (problem, logs) in enumerate(problems.items()):
+        ax, end = figure.add_subplot(rows, columns, place + 1), study.budgets[str(problem)]
+        costs = np.geomspace(min(max(logs[unit].min(), end / 1000), end / 10), end, 200)
+        for variant, runs in logs.groupby("variant", sort=False):
+            curves = [
+                np.interp(costs, run[unit], run["diversity"], left=np.nan)
+                for _, run in runs.groupby("seed")
+            ]
+            ax.plot(costs, np.median(curves, axis=0), **styles[str(variant)])
+        _scale_costs(ax, costs[0], end, unit)
+        ax.set_title(_literal(problem) if len(problems) > 1 else "")
+        ax.set_ylabel("" if place % columns else "differing adjacencies (median)")
+    return max(5, 3.6 * columns) + _add_legend(study, figure), max(4, 2.9 * rows)
+
+
+def _ranks(
+    study: Study,
+    figure: Figure,
+    *,
+    measure: str = "score",
+    higher_is_better: bool | None = None,
+    by_seed: bool = False,
+    confidence: float = 0.95,
+) -> tuple[float, float]:
+    """Draw Demšar's diagram, in which a bar joins variants that cannot be told apart."""
+    table = study.ranks(
+        measure, higher_is_better=higher_is_better, by_seed=by_seed, confidence=confidence
+    )
+    ranks, (critical, p) = table["mean_rank"], table[["critical_difference", "p"]].iloc[0]
+    ax, count = figure.add_subplot(), len(ranks)
+    reach = critical if p < 1 - confidence else math.inf
+    ends = {ranks[ranks <= low + reach].max(): low for low in ranks.iloc[::-1]}
+    bars = [(low, high) for high, low in ends.items() if ranks.between(low, high).sum() > 1]
+    for level, (low, high) in enumerate(reversed(bars), 1):
+        ax.plot([low - 0.03, high + 0.03], [level / 2] * 2, color="C0", linewidth=4, zorder=3)
+    top = len(bars) / 2 + 1
+    for place, (variant, rank) in enumerate(ranks.items()):
+        is_left = place < count / 2
+        depth, edge = (
+            top + (place if is_left else count - 1 - place),
+            0.8 if is_left else count + 0.2,
+        )
+        ax.plot([rank, rank, edge], [0, depth, depth], color="0.3", linewidth=1)
+        label = f" {_literal(variant)} ({rank:.2f}) "
+        ax.text(edge, depth, label, ha="right" if is_left else "left", va="center")
+    bottom = top + math.ceil(count / 2) - 0.5
+    ax.set(xlim=(0.8, count + 0.2), ylim=(bottom, 0), xticks=range(1, count + 1), yticks=[])
+    ax.xaxis.tick_top()
+    ax.spines["left"].set_visible(False)
+    ax.spines["bottom"].set(position=("data", 0), bounds=(1, count))
+    ax.set_title(
+        f"mean rank by {_literal(measure)} "
+        f"(critical difference {critical:.2f}, Friedman's p = {p:.2g})",
+        fontsize="medium",
+    )
+    return 5.5 + 0.16 * max(map(len, ranks.index)), 1 + 0.3 * bottom

@@ -137,7 +137,7 @@ class Checkpoint:
         if started < self._due and not run.stop_reason:
             return
         # Such a generation may have been cut short, where a run that went on would complete it.
-        if run.budget.exhausted() in ("interrupted", "evaluations"):
+        if run.budget.exhausted() in ("interrupted", "evaluations", "local_scores"):
             return
         options = {"seed": run.seed, "genome": genome_name(run.genome)}
         if isinstance(self._posed.get("score"), str):

@@ -23,7 +23,7 @@ from deap import base
 
 from evograph.foundation.errors import EvographError, quote
 from evograph.genomes.binding import genome_of, problem_of, rebound, slots_of
-from evograph.genomes.choice import OneOf
+from evograph.genomes.choice import AdaptiveOneOf, OneOf
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem, genome_name, problem_for
 from evograph.numerics.masks import masks_from_arcs
@@ -131,8 +131,8 @@ def spelled(value: Any, *, defaults: bool) -> Any:
     while isinstance(value, functools.partial) and not value.args:
         given, value = value.keywords | given, value.func
     given = {key: item for key, item in given.items() if key not in SUPPLIED}
-    if type(value) is OneOf and not given:
-        return {"one of": spell(list(value.weights.items()))}
+    if type(value) in (OneOf, AdaptiveOneOf) and not given:
+        return {"one of": spell(list(value.weights.items())), **value.options}
     usual = dict(getattr(value, "__kwdefaults__", None) or {})
     if is_made := dataclasses.is_dataclass(type(value)):
         usual = {field.name: field.default for field in dataclasses.fields(value)}
@@ -172,9 +172,9 @@ def built(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
     if "one of" in data:
-        return OneOf(
-            {functools.partial(choice): weight for choice, weight in built(data["one of"])}
-        )
+        weights = {functools.partial(choice): weight for choice, weight in built(data["one of"])}
+        options = {key: data[key] for key in data.keys() - {"one of"}}
+        return AdaptiveOneOf(weights, **options) if options else OneOf(weights)
     maker = _built_ins()[data.get("make") or data["call"]]
     known = inspect.signature(maker, annotation_format=Format.STRING).parameters
     options = {key: built(item) for key, item in data["with"].items() if key in known}
@@ -223,7 +223,7 @@ def resumed_search(
         then, now = stored[aspect], present[aspect]
         key = next((key for key in ("value", PYTHON, "source") if key in then and key in now), None)
         if key is None:
-            (differing if "value" in then | now else unsure).append(aspect)
+            (differing if then and "value" in then | now else unsure).append(aspect)
         elif key == "value" and then[key] != now[key]:
             same_call = any(then[k] and then[k] == now[k] for k in ("asked", "default for"))
             try:

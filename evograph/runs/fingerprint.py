@@ -20,7 +20,15 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
 
-__all__ = ["PLAIN", "PYTHON", "SUPPLIED", "code_fingerprints", "fingerprint", "first_name"]
+__all__ = [
+    "PLAIN",
+    "PYTHON",
+    "SUPPLIED",
+    "code_fingerprints",
+    "fingerprint",
+    "first_name",
+    "is_same_code",
+]
 
 FIRST_NAMES: dict[str, str] = {}
 """For each built-in operator or algorithm that has been renamed, the name that files know."""
@@ -55,6 +63,13 @@ def code_fingerprints(value: Any, *, with_mutable: bool) -> dict[str, str]:
         except OSError, SyntaxError, TypeError, RecursionError:  # no source, or hidden state
             continue
     return found
+
+
+def is_same_code(then: Mapping[str, str], now: Mapping[str, str]) -> bool:
+    """Tell whether two answers of `code_fingerprints` are known to be for the same."""
+    return next(
+        (then[key] == now[key] for key in (PYTHON, "source") if key in then and key in now), False
+    )
 
 
 def _is_users(module: types.ModuleType | None) -> bool:
@@ -133,6 +148,8 @@ class _Description:
             return self.of([value.__name__, value.__bases__, own])
         if isinstance(value, types.ModuleType | io.IOBase | types.EllipsisType):
             return getattr(value, "__name__", type(value).__name__)
+        if isinstance(value, types.BuiltinFunctionType) and not self._with_mutable:
+            return value.__qualname__  # such as a log's append
         # As pickle would see it, which raises TypeError for what hides its state.
         parts = value.__reduce_ex__(4)
         if isinstance(parts, str):

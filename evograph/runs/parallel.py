@@ -47,7 +47,13 @@ def perform_all[Outcome](tasks: Iterable[Callable[[], Outcome]], n_jobs: int) ->
         return (task() for task in tasks)
 
     # Arrays mapped from a file would be read-only, for which every kernel compiles anew.
-    pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    except ValueError as error:
+        raise EvographError(
+            "This joblib backend cannot hand results back as they come, which evograph needs. "
+            'Use "loky" (the default), "threading" or "dask", and not "multiprocessing".'
+        ) from error
     outcomes: Iterator[Outcome] = pool(delayed(task)() for task in tasks)
     return outcomes
 
@@ -61,7 +67,9 @@ def finish_all(parent: Run, runs: Sequence[Run]) -> None:
             run.budget.quota = run.budget.evaluations + (evaluations + place) // len(pending)
         run.budget.answered |= budget.answered  # or each would overrun its share for a first graph
         run.budget.pause()
-    n_workers = count_workers(parent.n_jobs, len(pending))
+    # What a worker must work out depends on its caches, and so on how the turns fall.
+    is_metered = budget.local_scores_left(in_force=False) < UNLIMITED
+    n_workers = count_workers(1 if is_metered else parent.n_jobs, len(pending))
     while pending:
         on_clock, on_cpu = budget.time_left()
         turns = math.ceil(len(pending) / n_workers)
@@ -117,7 +125,8 @@ def _take_turns_elsewhere(parent: Run, runs: Sequence[Run], seconds: float) -> N
         for place, snapshot, tallies, cpu_seconds in perform_all(turns, parent.n_jobs):
             run = runs[place]
             budget.spend(snapshot["budget"]["evaluations"] - run.budget.evaluations)
-            budget.spend_time(0, cpu_seconds)
+            local_scores = snapshot["budget"]["local_scores"] - run.budget.local_scores
+            budget.spend_time(0, cpu_seconds, local_scores)
             restore(run, snapshot)
             parent.variation.absorb(tallies)
             parent.redraw()

@@ -2,9 +2,9 @@
 
 import math
 import os
-import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from contextlib import nullcontext
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,26 +13,38 @@ from deap import base
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_count, plain_interrupts
 from evograph.foundation.options import check_options
-from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound, slots_of
-from evograph.genomes.genome import Genome
-from evograph.genomes.problem import Problem
+from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound
+from evograph.genomes.genome import Genome, Minimise
+from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.graph import GraphLike
 from evograph.numerics.randomness import seeded
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
+from evograph.runs.bookkeeping import call_back, idle_after, limit_met, log
 from evograph.runs.checkpoint import Checkpoint
+from evograph.runs.front import Front
+from evograph.runs.operators import Watched, fresh_copy, is_foreign, unwatched
 from evograph.runs.outcome import result_of
 from evograph.runs.parallel import check_n_jobs, finish_all
 from evograph.runs.terminal import deferred_interrupt, progress_bar
-from evograph.runs.variation import Variation, check_offspring, checked_fitness
+from evograph.runs.variation import (
+    VARYING_SLOTS,
+    Variation,
+    check_graph,
+    check_offspring,
+    checked_fitness,
+)
+from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
 
-__all__ = ["Run"]
+__all__ = ["Run", "checked_callbacks"]
 
-_FULL_LOG = 10_000  # generations; from then on the log thins out, so that memory stays bounded
-_MOST_IDLE = 10_000  # generations; a search that scores nothing would never use up its evaluations
 _RESUMABLE = ("generations", "stall", "time", "target", "callback")
+
+
+class _OverBudget(BaseException):
+    """Ends a generation that goes on past a strict budget, whatever errors its code catches."""
 
 
 class _Algorithm(Protocol):
@@ -52,7 +64,8 @@ class Run:
     algorithm
         What makes each generation.
     toolbox
-        The operators. The run works on a copy, in which each is handed the run's ``rng``,
+        The operators. The run works on a copy made when it starts, so that no state carries
+        over from another run. There each is handed the run's ``rng``,
         ``problem`` and ``budget`` if it has a parameter of that name.
     seed
         The same seed gives the same run, unless a time limit ends it.
@@ -61,7 +74,8 @@ class Run:
     start
         Graphs, results or individuals for the first population.
     callbacks
-        Functions called with the run after each generation. One that returns True ends it.
+        Functions called with the run after each generation. One that returns True ends it, and
+        a dict of numbers that one returns goes into the log.
     progress
         Whether `finish` draws a progress bar. By default it does on a terminal.
     islands
@@ -76,6 +90,12 @@ class Run:
     ----------
     improvements
         The evaluations, processor seconds and score at each new best graph.
+    local_scores_spent
+        The local scores used at each of those.
+    front
+        With several objectives, its ``members`` are the individuals that no other beats in all.
+    was_late
+        Whether even the first graph came well after a strict budget was used up.
     stride
         How many generations a step counts for.
 
@@ -118,9 +138,26 @@ class Run:
         self.template, self.problem = toolbox, problem_of(toolbox)
         stop = Stop() if stop is None else stop if isinstance(stop, Stop) else Stop() | stop
         self.stop = stop if stop.limits() else algorithm.default_stop(self.problem)
-        self.budget, self.rng = Budget(self.stop), np.random.default_rng(seed)
+        if self.stop.local_scores is not None:
+            if not isinstance(self.problem.score, DagScore):
+                raise EvographError("Only a DAG score that adds up has local scores to limit.")
+            self.problem = self.problem.emptied()
+        self.budget = Budget(self.stop, meter=self.problem.score.meter)
+        self.rng, self.callbacks = np.random.default_rng(seed), checked_callbacks(callbacks)
+        self._is_foreign = is_foreign(algorithm, toolbox)
+        if self._is_foreign:
+            toolbox = fresh_copy(toolbox, toolbox)
+        self._is_foreign |= not all(map(is_built_in, self.callbacks))
         self.toolbox = rebound(toolbox, self.problem, rng=self.rng, budget=self.budget)
-        self.variation = Variation(self.toolbox, self.rng)
+        self.variation = Variation(self.toolbox, self.rng, self.budget)
+        self._is_evaluating = self.was_late = False
+        if self._is_foreign:
+            self._watch_toolbox()
+        # The user's own algorithm is trusted to know what to do with several.
+        self._splits_score = getattr(algorithm, "has_several_objectives", False)
+        self._takes_several = self._splits_score or not is_built_in(algorithm.advance)
+        self.front, self._front_changes = Front(), 0
+        self.local_scores_spent: list[int] = []
         self.tolerance = self.problem.score.tolerance
         self.population: list[Genome] = []
         self.state: dict[str, Any] = {}
@@ -132,16 +169,39 @@ class Run:
         self.best_score = math.inf
         self.stop_reason: str | None = None
         self._best: Genome | None = None
-        self.start, self.callbacks = _starting_graphs(start), _callbacks(callbacks)
+        self.start = _starting_graphs(start)
         self.redraw: Callable[[], None] = lambda: None
         self._progress = progress
-        self._has_foreign_operators = not all(
-            is_built_in(operator)
-            for slot, operator in slots_of(self.toolbox).items()
-            if slot not in ("clone", "map")
-        )
         if self._checkpoint and self._checkpoint.load(self) and self.stop_reason in _RESUMABLE:
-            self.stop_reason = self._limit_met()
+            self.stop_reason = limit_met(self)
+
+    def _watch_toolbox(self) -> None:
+        """See to it that what users' code does with the toolbox, in DEAP's idiom, counts."""
+        toolbox = self.toolbox
+        for slot in VARYING_SLOTS:
+            if operator := getattr(toolbox, slot, None):
+                call = partial(self.variation.call, slot, operator, False)
+                setattr(toolbox, slot, Watched.by(call, operator))
+        scorer, mapper = toolbox.evaluate, getattr(toolbox, "map", map)
+
+        def count(individual: Genome, *arguments: Any, **options: Any) -> Any:
+            if self._is_evaluating:  # the slot has since been wrapped
+                return scorer(individual, *arguments, **options)
+            self._check_budget()
+            return self._count_aside(individual, scorer(individual, *arguments, **options))
+
+        def count_all(function: Any, *lists: Any, **options: Any) -> Any:
+            if function is not counted:
+                return mapper(function, *lists, **options)
+            given, answers = list(lists[0]), []  # the workers of a pool cannot reach the run
+            evaluations = iter(mapper(scorer, given, *lists[1:], **options))
+            for individual in given:
+                self._check_budget()
+                answers.append(self._count_aside(individual, next(evaluations)))
+            return answers
+
+        counted = toolbox.evaluate = Watched.by(count, scorer)
+        toolbox.map = count_all
 
     @property
     def best(self) -> Genome:
@@ -203,31 +263,87 @@ class Run:
         """Give the individual its fitness, if it has none, and note it if it is the best yet."""
         if individual.fitness.wvalues:
             return individual
-        evaluation = self.toolbox.evaluate(individual)
+        if not self._is_foreign:
+            self._count(individual, self.toolbox.evaluate(individual))
+            return individual
+        self._check_budget()
+        self._is_evaluating = True
+        try:
+            evaluation = unwatched(self.toolbox.evaluate)(individual)
+        finally:
+            self._is_evaluating = False
+        self._count(individual, evaluation)
+        return individual
+
+    def _check_budget(self) -> None:
+        """Under a strict budget, allow a late evaluation only for work that kept within it."""
+        budget = self.budget
+        if budget.is_strict:
+            in_time, self.variation.ended_in_time = self.variation.ended_in_time, False
+            if budget.exhausted() and not in_time:
+                if self._best is not None:
+                    raise _OverBudget
+                self.was_late = budget.is_overdrawn(0.1, 0.02)
+
+    def _count_aside(self, individual: Genome, evaluation: Any) -> Any:
+        """Count an evaluation whose caller sets the fitness, or is only trying a graph out."""
+        before = individual.fitness.wvalues
+        self._count(individual, evaluation, is_checked=False)
+        individual.fitness.wvalues = before
+        return evaluation
+
+    def _count(self, individual: Genome, evaluation: Any, is_checked: bool = True) -> None:
+        self.budget.spend(1)
+        is_legal = is_checked or not individual.fault()
         if type(evaluation) is Evaluation:
-            (score,) = evaluation
-            self.frontier.offer(individual, evaluation.fit, evaluation.complexity)
+            score, objectives = evaluation[0], None
+            if self._splits_score:
+                objectives = [evaluation.fit, evaluation.complexity]
         else:
-            score = checked_fitness(self.toolbox.evaluate, evaluation)
-            self.frontier.offer_score(individual, score)
+            objectives = checked_fitness(
+                self.toolbox.evaluate, evaluation, several=self._takes_several
+            )
+            if len(objectives) == 1:
+                score, objectives, evaluation = objectives[0], None, None
+            else:
+                evaluation = evaluate(individual, problem=self.problem)
+                score = evaluation[0]
         if not -math.inf < score < math.inf:
             score = math.inf
-        individual.fitness.wvalues = (-score,)
-        self.budget.spend(1)
-        self.variation.credit(individual, self.tolerance)
-        if score < self.best_score - self.tolerance:
+        if objectives is None:
+            individual.fitness.wvalues, lead = (-score,), -score - self.tolerance
+        else:
+            _set_objectives(individual, objectives)
+            lead = math.inf if is_legal and self._offer_to_front(individual) else -math.inf
+        self.variation.credit(individual, lead)
+        if is_legal:
+            if evaluation is None:
+                self.frontier.offer_score(individual, score)
+            else:
+                self.frontier.offer(individual, evaluation.fit, evaluation.complexity)
+        if is_legal and score < self.best_score - self.tolerance:
             self._note_best(individual, score)
         elif not self.budget.answered:
             self.budget.note_answer()
-        return individual
+
+    def _offer_to_front(self, individual: Genome) -> bool:
+        if is_taken := self.front.would_take(individual.fitness.wvalues):
+            self.front.take(self.toolbox.clone(individual))
+            self._front_changes += 1
+        return is_taken
 
     def _note_best(self, individual: Genome, score: float) -> None:
+        if hasattr(individual.masks, "__wrapped__"):  # the user's own
+            check_graph(individual)
         self._best, self.best_score = self.toolbox.clone(individual), score
         self.improvements.append((self.budget.evaluations, self.budget.cpu_seconds, score))
+        self.local_scores_spent.append(self.budget.local_scores)
         self.budget.note_answer()
 
     def adopt(self, subrun: Run) -> bool:
         """Take the best of a subrun on the same problem if it is better, and say whether it was."""
+        for member in subrun.front.members:
+            self._offer_to_front(member)
         is_better = subrun.best_score < self.best_score - self.tolerance
         if is_better:
             self._note_best(subrun.best, subrun.best_score)
@@ -241,7 +357,7 @@ class Run:
         """Start a run of the same operators on another problem, charged to this run's budget."""
         options.setdefault("seed", int(self.rng.integers(1 << 62)))
         run = Run(algorithm, rebound(self.template, problem), progress=False, **options)
-        run.budget.parent = self.budget
+        run.budget.parent, run.budget.is_strict = self.budget, self.budget.is_strict
         run.variation.count_towards(self.variation)
         return run
 
@@ -252,6 +368,7 @@ class Run:
         """
         runs = list(subruns)
         finish_all(self, runs)
+        self.variation.ended_in_time = True
         return runs
 
     # What users call.
@@ -260,28 +377,47 @@ class Run:
         """Make one generation, and say whether there was one to make."""
         if self.stop_reason:
             return False
-        best_before, spent_before = self.best_score, self.budget.evaluations
-        make = self.algorithm.initialise if self.generation < 0 else self.algorithm.advance
         seed = self.rng.bit_generator.random_raw()
-        if self._has_foreign_operators:  # those in DEAP's style draw from the global generators
-            with seeded(seed):
-                self.population = make(self)
-        else:
-            self.population = make(self)
-        self.variation.forget_unevaluated()
-        self.generation += self.stride
-        self.stalled = 0 if self.best_score < best_before else self.stalled + self.stride
-        self.idle = 0 if self.budget.evaluations > spent_before else self.idle + self.stride
-        self.stop_reason = self.stop_reason or self._limit_met()
-        if self.budget.interrupted and self.stop_reason != "optimal":
-            self.stop_reason = "interrupted"
-        self._log()
-        for callback in self.callbacks:
-            if isinstance(answer := callback(self), bool | np.bool_) and answer:
-                self.stop_reason = self.stop_reason or "callback"
+        # Code in DEAP's style draws from the global generators.
+        with seeded(seed) if self._is_foreign else nullcontext():
+            self._make_generation()
+            log(self)
+            call_back(self)
         if self._checkpoint:
             self._checkpoint.save_if_due(self)
         return True
+
+    def _make_generation(self) -> None:
+        before = self.best_score, self._front_changes
+        spent_before = self.budget.evaluations, self.budget.local_scores
+        make = self.algorithm.initialise if self.generation < 0 else self.algorithm.advance
+        try:
+            self.population = make(self)
+            if self._is_foreign:
+                self._look_over_population()
+        except _OverBudget:
+            self.population = self.population or [self.best]
+        self.variation.forget_unevaluated()
+        self.generation += self.stride
+        has_improved = (self.best_score, self._front_changes) != before
+        self.stalled = 0 if has_improved else self.stalled + self.stride
+        self.idle = idle_after(self, *spent_before)
+        self.stop_reason = self.stop_reason or limit_met(self)
+        if self.budget.interrupted and self.stop_reason != "optimal":
+            self.stop_reason = "interrupted"
+
+    def _look_over_population(self) -> None:
+        """Evaluate a leader that got its fitness behind the run's back, as from another toolbox."""
+        known = [each for each in self.population if len(each.fitness.wvalues) == 1]
+        leader = max(known, key=lambda each: each.fitness.wvalues, default=None)
+        if (
+            leader is not None
+            and -leader.fitness.wvalues[0] < self.best_score - self.tolerance
+            and not leader.fault()
+        ):
+            twin = self.toolbox.clone(leader)
+            twin.fitness.wvalues = ()
+            self.evaluate(twin)
 
     def __iter__(self) -> Iterator[Run]:
         while self.step():
@@ -310,32 +446,15 @@ class Run:
         limits = self.stop.limits()
         return min(1, max((used[k] / limits[k] for k in used if limits.get(k)), default=0))
 
-    def _limit_met(self) -> str | None:
-        stop = self.stop
-        if stop.target is not None and self.best_score <= stop.target + self.tolerance:
-            return "target"
-        if reason := self.budget.exhausted():
-            return reason
-        if stop.generations is not None and self.generation >= stop.generations:
-            return "generations"
-        if self.idle >= _MOST_IDLE and stop.limits().keys() <= {"evaluations", "target"}:
-            return "stall"
-        return "stall" if stop.stall is not None and self.stalled >= stop.stall else None
 
-    def _log(self) -> None:
-        spacing = 1 if self.generation < _FULL_LOG else 1 << self.generation.bit_length() - 10
-        if self.stalled and self.generation % spacing and not self.stop_reason:
-            return
-        scores = [-individual.fitness.wvalues[0] for individual in self.population]
-        self.records.append(
-            {
-                "generation": self.generation,
-                "evaluations": self.budget.evaluations,
-                "seconds": self.budget.seconds,
-                "best": self.best_score,
-                "median": statistics.median(scores or [math.nan]),
-            }
+def _set_objectives(individual: Genome, objectives: list[float]) -> None:
+    fitness = individual.fitness
+    if not isinstance(fitness, Minimise) and len(fitness.weights) != len(objectives):
+        raise EvographError(
+            f"evaluate gave {len(objectives)} objectives for {len(fitness.weights)} weights."
         )
+    fitness.values = objectives
+    fitness.wvalues = tuple(v if math.isfinite(v) else -math.inf for v in fitness.wvalues)
 
 
 def _starting_graphs(given: Any) -> list[Any]:
@@ -346,7 +465,8 @@ def _starting_graphs(given: Any) -> list[Any]:
     return [item.space.decode(item.masks) if isinstance(item, Result) else item for item in given]
 
 
-def _callbacks(given: Any) -> list[Callable[[Run], object]]:
+def checked_callbacks(given: Any) -> list[Callable[[Run], object]]:
+    """Give one callback or several as a list."""
     callbacks = list(given) if isinstance(given, Iterable) else [given]
     if not all(map(callable, callbacks)):
         raise EvographError(f"callbacks must be functions that take the run, not {given!r}.")

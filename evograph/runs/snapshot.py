@@ -1,16 +1,21 @@
 """Where a run stands between two generations, as plain data for a file or another process."""
 
 import copy
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
+from evograph.graphs.graph import Graph
+from evograph.graphs.kinds.forms import EDGE_KINDS
 from evograph.graphs.space import Space
 from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier, Model
+from evograph.runs.front import Front
+from evograph.runs.operators import memory_of, recall
 lazy from evograph.runs.run import Run
 
-__all__ = ["restore", "snapshot_of"]
+__all__ = ["graph_from_data", "graph_to_data", "restore", "snapshot_of"]
 
 _ATTRIBUTES = (
     "generation",
@@ -31,6 +36,8 @@ def snapshot_of(run: Run) -> dict[str, Any]:
     """Give all that the rest of the run depends on, but for its algorithm, toolbox and limits."""
     values = {name: getattr(run, name) for name in _ATTRIBUTES}
     values["start"] = [run.admit(given) for given in run.start]
+    values["front"], values["memory"] = run.front.members, memory_of(run.toolbox)
+    values["local_scores_spent"] = run.local_scores_spent
     return {
         "values": encode(values, run.problem.space),
         "frontier": _pack(run.frontier, run.problem.space),
@@ -44,9 +51,29 @@ def restore(run: Run, snapshot: dict[str, Any]) -> None:
     values = decode(snapshot["values"], run.problem.space, run.genome)
     for name in (*_ATTRIBUTES, "start"):
         setattr(run, name, values[name])
+    run.front = Front(values.get("front", ()))
+    run.local_scores_spent = values.get("local_scores_spent", [0] * len(run.improvements))
+    recall(run.toolbox, values.get("memory", []))
     run.frontier = _unpack(snapshot["frontier"], run.problem.space)
     run.rng.bit_generator.state = snapshot["rng"]
     run.budget.take_over(snapshot["budget"])
+
+
+def graph_to_data(graph: Graph, nodes: Sequence[Hashable]) -> dict[str, Any]:
+    """Give a graph's kind, and its edges of each kind as places among the nodes."""
+    places, data = {node: place for place, node in enumerate(nodes)}, dict[str, Any]()
+    for source, target, kind in graph.edge_list():
+        data.setdefault(kind, []).append([places[source], places[target]])
+    return data | {"kind": graph.kind}
+
+
+def graph_from_data(data: dict[str, Any], nodes: Sequence[Hashable]) -> Graph:
+    """Undo `graph_to_data`."""
+    arrows, lines, both, half_open, open_ = (
+        [(nodes[a], nodes[b]) for a, b in data.get(kind, ())] for kind in EDGE_KINDS
+    )
+    marked: dict[str, Any] = {"bidirected": both, "circle_arrows": half_open, "circles": open_}
+    return Graph(nodes, arrows, lines, **marked, kind=data["kind"])
 
 
 def _pack(frontier: Frontier, space: Space) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import check_number
@@ -48,6 +50,8 @@ class Score(ABC):
     ----------
     edge_cost
         What an edge adds to the complexity beyond its parameters. Only ``"ebic"`` has one.
+    meter
+        How many local scores of a DAG have been worked out. Repriced copies share it.
     equivalent
         Whether DAGs with the same pattern always score the same.
     mixed, shared
@@ -61,6 +65,7 @@ class Score(ABC):
         check_number("penalty", penalty)
         self.dataset, self.family, self.name, self.penalty = dataset, family, name, float(penalty)
         self.choice: object = name  # what to pass as ``score`` to get this one again
+        self.meter = np.zeros(1, np.int64)
         self.parameter_cost = {"aic": 2.0}.get(name, math.log(dataset.n) * self.penalised)
         self.edge_cost = 2 * math.log(len(dataset.names) or 1) if name == "ebic" else 0.0
 

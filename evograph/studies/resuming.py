@@ -8,7 +8,7 @@ from evograph.genomes.binding import problem_of
 from evograph.genomes.problem import Problem
 from evograph.runs import definition
 from evograph.runs.definition import Record
-from evograph.runs.fingerprint import fingerprint
+from evograph.runs.fingerprint import code_fingerprints, fingerprint, is_same_code
 from evograph.studies.store import Store
 from evograph.studies.trial import Key, Outcome, Trial
 lazy from evograph.runs.format_1 import former_parts, former_problems, former_searches
@@ -57,18 +57,31 @@ def resumed_cells(store: Store, cells: list[Trial], given: Mapping[str, Problem]
             }
         search = definition.search_record(cell.algorithm, cell.toolbox)
         records[variant, name] = {"search": search, "islands": cell.islands}
+        if cell.callbacks:  # which can end a run, or change it
+            records[variant, name]["callbacks"] = code_fingerprints(
+                cell.callbacks, with_mutable=False
+            )
     upgraded, differing = _upgraded(store, cells, records)
     stored, resumed, unsure = upgraded | store.records, [], []
+    has_runs = store.with_sound_runs()
+    # A new part of an ablation comes of today's defaults, so those it is compared with must too.
+    keeps_settings = not any(cell.is_ablated and cell.key[:2] not in stored for cell in cells)
     for cell in cells:
         key, name = cell.key[:2], cell.key[1]
         then, now = stored.get((None, name), records[None, name]), records[None, name]
         differing += [aspect for aspect in ("budget", "truth") if then[aspect] != now[aspect]]
         if then := stored.get(key):
-            parts = cell.algorithm, cell.toolbox, problem_of(cell.toolbox)
-            found = definition.resumed_search(then["search"], records[key]["search"], *parts)
-            if found.differing or then["islands"] != cell.islands:
+            now, parts = records[key], (cell.algorithm, cell.toolbox, problem_of(cell.toolbox))
+            found = definition.resumed_search(then["search"], now["search"], *parts)
+            differs = found.differing or then["islands"] != cell.islands
+            if differs and key in has_runs:
                 differing.append(f"variant {key[0]}")
-            elif found.unsure:
+            elif (
+                differs
+                or found.unsure
+                or not _same_callbacks(then, now)
+                or (not keeps_settings and _values(*found[:2]) != _values(*parts[:2]))
+            ):
                 unsure.append(key)
             else:
                 cell = replace(cell, algorithm=found.algorithm, toolbox=found.toolbox)
@@ -77,6 +90,16 @@ def resumed_cells(store: Store, cells: list[Trial], given: Mapping[str, Problem]
     _check(differing, store)
     store.define(records, unsure)
     return resumed
+
+
+def _same_callbacks(then: Record, now: Record) -> bool:
+    if "callbacks" not in then | now:
+        return True
+    return is_same_code(then.get("callbacks", {}), now.get("callbacks", {}))
+
+
+def _values(algorithm: Any, toolbox: Any) -> list[Any]:
+    return [part.get("value") for part in definition.search_record(algorithm, toolbox).values()]
 
 
 def _former_budgets(limits: Mapping[str, Mapping[str, float]]) -> str:
@@ -114,9 +137,8 @@ def _upgraded(
                 parts = {name: (*former_parts(searches[name]), own[name].islands) for name in own}
                 if fingerprint(parts) == digest:
                     break
-            else:
-                if all("value" in part for search in present.values() for part in search.values()):
-                    differing.append(f"variant {variant}")
+            else:  # The digest cannot tell a change of the user's from one of evograph's.
+                searches = {name: {aspect: {} for aspect in present[name]} for name in own}
             for name, search in searches.items():
                 search = {key: part if "value" in part else {} for key, part in search.items()}
                 upgraded[variant, name] = {"search": search, "islands": own[name].islands}

@@ -29,6 +29,8 @@ class Store:
     ----------
     records
         What was run, by variant and problem. A problem's own record has the variant None.
+    outcomes
+        The runs that had finished when it was opened.
     digests
         All that format 1 kept of its definition, by aspect.
     """
@@ -38,11 +40,15 @@ class Store:
         rows = connection.execute("SELECT * FROM records") if version > 1 else ()
         self.records = {(variant, problem): json.loads(text) for variant, problem, text in rows}
         self.digests = dict(connection.execute("SELECT * FROM definition") if version else ())
+        self.outcomes = self._read_outcomes() if version else {}
 
-    def outcomes(self) -> dict[Key, Outcome]:
-        """Give the runs that have finished."""
+    def _read_outcomes(self) -> dict[Key, Outcome]:
         rows = self._connection.execute("SELECT variant, problem, seed, outcome FROM runs")
         return {(variant, problem, seed): json.loads(text) for variant, problem, seed, text in rows}
+
+    def with_sound_runs(self) -> set[tuple[str, str]]:
+        """Give each variant and problem that has a run which did not fail."""
+        return {key[:2] for key, found in self.outcomes.items() if "error" not in found["row"]}
 
     def define(
         self, records: Mapping[tuple[str | None, str], Record], set_aside: list[tuple[str, str]]
@@ -53,18 +59,21 @@ class Store:
         execute(f"PRAGMA user_version = {_VERSION}")
         for table in _TABLES:
             execute(f"CREATE TABLE IF NOT EXISTS {table}")
-        taken = {(variant, problem) for variant, problem, _ in self.outcomes()}
+        taken, worth_keeping = {key[:2] for key in self.outcomes}, self.with_sound_runs()
         for variant, problem in set_aside:
             name = f"{variant} (earlier)"
             while (name, problem) in taken:
                 name += "'"
             for table in ("records", "runs"):
                 where = "WHERE variant = ? AND problem = ?"
-                execute(f"UPDATE {table} SET variant = ? {where}", (name, variant, problem))
+                if (variant, problem) in worth_keeping:
+                    execute(f"UPDATE {table} SET variant = ? {where}", (name, variant, problem))
+                execute(f"DELETE FROM {table} {where}", (variant, problem))
         for key, record in records.items():
             if key not in self.records or key in set_aside:
                 execute("INSERT INTO records VALUES (?, ?, ?)", (*key, json.dumps(record)))
         execute("COMMIT")
+        self.outcomes = self._read_outcomes() if set_aside else self.outcomes
         # A log makes each run's commit an append that does not wait for the disk.
         execute("PRAGMA journal_mode = WAL")
         execute("PRAGMA synchronous = NORMAL")

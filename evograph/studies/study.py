@@ -2,25 +2,45 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
-from evograph.foundation.errors import EvographError, check_choice, check_number
+from evograph.foundation.documents import name_from
+from evograph.foundation.errors import EvographError, check_choice, check_count, check_number
+from evograph.graphs.graph import Graph
 from evograph.results.search_record import Tally
+from evograph.runs.snapshot import graph_from_data
+from evograph.studies.fronts import hypervolumes
 from evograph.studies.paired import holm, paired_statistics, success_interval
+from evograph.studies.ranks import rank_table
 from evograph.studies.resuming import budgets_in
 from evograph.studies.store import open_store
-from evograph.studies.trial import ERRORS, Key, Outcome
+from evograph.studies.trial import COSTS, ERRORS, Key, Outcome
+from evograph.studies.typesetting import latex_table, markdown_table
 lazy from evograph.report.study_plots import plot_study
 
-__all__ = ["Study"]
+__all__ = ["COLUMNS", "Study"]
 
 _KEY = ["variant", "problem", "seed"]
-_COSTS = ["evaluations", "cpu_seconds", "seconds", "generations"]
+COLUMNS = (
+    *_KEY,
+    "score",
+    "gap",
+    "edges",
+    *ERRORS,
+    "hypervolume",
+    *COSTS,
+    "generations",
+    "stop_reason",
+    "error",
+    "cost",
+)
+"""The names that a metric cannot have."""
 _TIED = 1e-3  # scores this close are those of equivalent graphs, or of one fit to its tolerance
 
 
@@ -33,15 +53,16 @@ class Study:
     runs
         A row for each ``variant``, ``problem`` and ``seed``: its ``score``, the ``gap`` to the
         best that any run found for the problem, its ``edges``, the ``shd`` and other errors where
-        the truth is known, what it used, and the ``error`` of a run that failed.
+        the truth is known, its ``hypervolume`` if any variant has several objectives, your metrics,
+        what it used, and the ``error`` of a run that failed.
     traces
-        A row for each new best graph of each run: ``evaluations``, ``cpu_seconds``, ``score`` and
-        ``gap``.
+        A row for each new best graph of each run: ``evaluations``, ``cpu_seconds``, ``score``,
+        ``gap`` and ``local_scores``.
     operators
         A row for each operator of each run: its ``calls``, ``seconds``, the ``offspring`` that it
         had a part in, and how many of them ``improved`` on their parents.
     unit
-        What the budget counts: ``"evaluations"`` or ``"cpu_seconds"``.
+        What the budget counts: ``"evaluations"``, ``"local_scores"`` or ``"cpu_seconds"``.
     budgets
         The budget of a run, by problem.
 
@@ -56,6 +77,7 @@ class Study:
     operators: pd.DataFrame
     unit: str
     budgets: Mapping[str, float]
+    _outcomes: Mapping[Key, Outcome] = field(default_factory=dict)
 
     @classmethod
     def from_outcomes(
@@ -63,24 +85,47 @@ class Study:
     ) -> Study:
         """Lay the outcomes of trials out as tables."""
         named = [(dict(zip(_KEY, key, strict=True)), found) for key, found in outcomes.items()]
-        errors = [name for name in ERRORS if any(name in found["row"] for _, found in named)]
+        volumes = hypervolumes(outcomes)
+        rows = [
+            name | found["row"] | found.get("metrics", {}) | {"hypervolume": volumes.get(key)}
+            for key, (name, found) in zip(outcomes, named, strict=True)
+        ]
+        measures = [name for name in ERRORS if any(name in row for row in rows)]
+        measures += ["hypervolume"] * bool(volumes)
+        measures += dict.fromkeys(name for _, found in named for name in found.get("metrics", ()))
+        costs = [
+            name for name in COSTS if name != "local_scores" or any(name in row for row in rows)
+        ]
         runs = pd.DataFrame(
-            [key | found["row"] for key, found in named],
-            columns=[*_KEY, "score", "edges", *errors, *_COSTS, "stop_reason", "error"],
+            rows,
+            columns=[
+                *_KEY,
+                "score",
+                "edges",
+                *measures,
+                *costs,
+                "generations",
+                "stop_reason",
+                "error",
+            ],
         )
         traces = pd.DataFrame(
-            [(*key, *point) for key, found in outcomes.items() for point in found["trace"]],
-            columns=[*_KEY, "evaluations", "cpu_seconds", "score"],
-        )
+            [
+                (*key, *point, None)[:7]
+                for key, found in outcomes.items()
+                for point in found["trace"]
+            ],
+            columns=[*_KEY, "evaluations", "cpu_seconds", "score", "local_scores"],
+        ).astype({"local_scores": float})
         operators = pd.DataFrame(
             [key | tally for key, found in named for tally in found["operators"]],
-            columns=[*_KEY, *(field.name for field in fields(Tally))],
+            columns=[*_KEY, *(each.name for each in fields(Tally))],
         )
         best = runs.groupby("problem")["score"].min()
         for table in (runs, traces):
             gap = (table["score"] - table["problem"].map(best)).astype(float)
             table.insert(list(table).index("score") + 1, "gap", gap.mask(gap < _TIED, 0))
-        return cls(runs, traces, operators, unit, budgets)
+        return cls(runs, traces, operators, unit, budgets, outcomes)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Study:
@@ -96,7 +141,7 @@ class Study:
         True
         """
         with open_store(path, to_read=True) as store:
-            outcomes = store.outcomes()
+            outcomes = store.outcomes
         if not outcomes:
             raise EvographError(f"The store {store.file} holds no runs yet.")
         unit, budgets = budgets_in(store, outcomes)
@@ -105,6 +150,46 @@ class Study:
         problems = list(budgets)
         keys = sorted(outcomes, key=lambda k: (problems.index(k[1]), variants.index(k[0]), k[2]))
         return cls.from_outcomes({key: outcomes[key] for key in keys}, unit=unit, budgets=budgets)
+
+    @cached_property
+    def graphs(self) -> dict[Key, Graph]:
+        """Each run's graph, by variant, problem and seed. A store of format 1 has none.
+
+        Examples
+        --------
+        >>> study = eg.run_study({"a": "memetic"}, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> study.graphs["a", "problem", 0]
+        <Graph (pattern): 8 nodes, 9 edges>
+        """
+        return {
+            key: graph_from_data(found["graph"], list(map(name_from, found["nodes"])))
+            for key, found in self._outcomes.items()
+            if "graph" in found
+        }
+
+    @cached_property
+    def logs(self) -> pd.DataFrame:
+        """A row for each generation of each run.
+
+        It has what the run had used, the ``best`` and ``median`` score, the population's
+        ``diversity`` (at ever fewer generations from the 32nd on), and what callbacks returned.
+        """
+        return self._stacked("log")
+
+    @cached_property
+    def fronts(self) -> pd.DataFrame:
+        """A row for each point of each run's front: your objectives, or fit and complexity."""
+        return self._stacked("front")
+
+    def _stacked(self, part: str) -> pd.DataFrame:
+        tables = {
+            key: pd.DataFrame(found[part], dtype=float)
+            for key, found in self._outcomes.items()
+            if part in found
+        }
+        if not tables:
+            return pd.DataFrame(columns=_KEY)
+        return pd.concat(tables, names=[*_KEY, None]).reset_index(_KEY).reset_index(drop=True)
 
     def cost_to_target(self, within: float = 0.0) -> pd.DataFrame:
         """Give each run's ``cost``, in the budget's unit, of coming near the best score found.
@@ -159,7 +244,8 @@ class Study:
         ]
         table["success_low"], table["success_high"] = np.array(intervals).T
         table["median_gap"], table["mean_gap"] = groups["gap"].median(), groups["gap"].mean()
-        averaged = [name for name in ("shd", "evaluations", "cpu_seconds") if name in runs]
+        shown = "shd", "hypervolume", "evaluations", "local_scores", "cpu_seconds"
+        averaged = [name for name in self.runs if name in shown or name not in COLUMNS]
         return table.join(groups[averaged].mean())
 
     def compare(
@@ -220,6 +306,98 @@ class Study:
         table = table.set_index(["problem", "variant"])
         return table if by_problem else table.droplevel("problem")
 
+    def ranks(
+        self,
+        measure: str = "score",
+        *,
+        higher_is_better: bool | None = None,
+        by_seed: bool = False,
+        confidence: float = 0.95,
+    ) -> pd.DataFrame:
+        """Rank the variants on each problem, and test whether their mean ranks differ.
+
+        Parameters
+        ----------
+        measure
+            As in `compare`. It is averaged over the seeds. A variant with a failed run ranks last.
+        higher_is_better
+            By default that holds for hypervolume, precisions, recalls and F1 alone.
+        by_seed
+            Whether to rank on each problem and seed, as is done anyway for a single problem. The
+            test then speaks of these problems, and not of their kind.
+        confidence
+            The level of the critical difference.
+
+        Returns
+        -------
+        DataFrame
+            Each variant's ``mean_rank``, the best first. The other columns hold for the whole
+            table: Nemenyi's ``critical_difference`` between two mean ranks, the ``blocks`` that
+            were ranked, and the statistic ``friedman`` with its ``p``.
+
+        References
+        ----------
+        Demšar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
+
+        Examples
+        --------
+        >>> variants = {"random": "random", "default": "memetic"}
+        >>> study = eg.run_study(variants, eg.example(), budget=eg.Stop(evaluations=500))
+        >>> study.ranks()["mean_rank"].to_dict()
+        {'default': 1.0, 'random': 2.0}
+        """
+        check_number("confidence", confidence, 0.01, 0.9999)
+        values = self._measured(measure).pivot(index=_KEY[1:], columns="variant", values="value")
+        # A store that has grown may lack some variants' runs. Only what all have made is ranked.
+        made = self.runs.groupby(_KEY[1:]).size() == len(values.columns)
+        values = values.loc[made, self.runs["variant"].unique()].astype(float)
+        if not by_seed and values.index.get_level_values("problem").nunique() > 1:
+            values = values.groupby("problem").mean(skipna=False)
+        values = values.dropna(how="all")
+        if higher_is_better is None:
+            higher_is_better = measure.endswith(("hypervolume", "precision", "recall", "f1"))
+        tied = _TIED if measure in ("score", "gap") else 0
+        return rank_table(-values if higher_is_better else values, tied, confidence)
+
+    def to_markdown(self, table: str | pd.DataFrame = "summary", *, digits: int = 3) -> str:
+        """Give a table as Markdown.
+
+        Parameters
+        ----------
+        table
+            ``"summary"``, ``"compare"`` or ``"ranks"``, or any DataFrame, such as some columns of
+            one of those.
+        digits
+            The significant digits. No whole part is rounded.
+
+        Examples
+        --------
+        >>> study = eg.run_study({"a": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> print(study.to_markdown(study.summary()[["runs"]]))
+        | variant | runs |
+        | --- | ---: |
+        | a | 10 |
+        """
+        return markdown_table(self._table(table, digits), digits)
+
+    def to_latex(self, table: str | pd.DataFrame = "summary", *, digits: int = 3) -> str:
+        r"""Give a table as a ``tabular`` that needs ``booktabs``. The options are `to_markdown`'s.
+
+        Examples
+        --------
+        >>> study = eg.run_study({"a_b": "random"}, eg.example(), budget=eg.Stop(evaluations=50))
+        >>> print(study.to_latex(study.summary()[["runs"]]).splitlines()[4])
+        a\_b & 10 \\
+        """
+        return latex_table(self._table(table, digits), digits)
+
+    def _table(self, table: str | pd.DataFrame, digits: int) -> pd.DataFrame:
+        check_count("digits", digits, 1)
+        if isinstance(table, pd.DataFrame):
+            return table
+        check_choice("table", table, ["summary", "compare", "ranks"])
+        return pd.DataFrame(getattr(self, table)())
+
     def _measured(self, measure: str) -> pd.DataFrame:
         runs = self.runs
         check_choice("measure", measure, ["cost", *runs.columns[len(_KEY) : -2]])
@@ -238,6 +416,8 @@ class Study:
             ``"anytime"``: the median gap, with its quartiles, as the budget is spent.
             ``"ecdf"``: the share of runs that have reached the target; takes ``within``.
             ``"effects"``: each variant's effect with its interval; takes the options of `compare`.
+            ``"ranks"``: the critical-difference diagram; takes the options of `ranks`.
+            ``"diversity"``: the median diversity of the populations as the budget is spent.
         figure
             Where to draw, such as ``plt.figure()``. By default pyplot is not involved.
         **options
@@ -256,7 +436,9 @@ class Study:
         counts = (f"{name}s: {runs[name].nunique()}" for name in _KEY)
         lines = [
             f"Study of {len(runs)} runs ({', '.join(counts)})",
-            summary.round(3).round({"evaluations": 0}).to_string(index_names=False),
+            summary.round(3)
+            .round({"evaluations": 0, "local_scores": 0})
+            .to_string(index_names=False),
         ]
         failures = runs.dropna(subset="error").drop_duplicates(["variant", "error"]).head(5)
         lines += [f"{row.variant} failed with {row.error}" for row in failures.itertuples()]

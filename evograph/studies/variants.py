@@ -11,9 +11,18 @@ from deap import base
 from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.named import algorithm_named
 from evograph.foundation.errors import EvographError, check_choice, check_count, quote, suggest
-from evograph.genomes.binding import named_choices, operator_name, problem_of, rebound
+from evograph.genomes.binding import (
+    genome_of,
+    innermost,
+    named_choices,
+    operator_name,
+    problem_of,
+    rebound,
+)
 from evograph.genomes.choice import OneOf
 from evograph.genomes.genome import Genome
+from evograph.genomes.ordering import Ordering
+from evograph.genomes.ordering_operators import mutate_flip
 from evograph.genomes.problem import Problem
 from evograph.runs.variation import VARYING_SLOTS
 
@@ -42,7 +51,9 @@ class Variant:
         Operators to put into those slots.
     improve
         An operator for that slot, or whether to have the genome's own. By default the algorithm
-        decides, as in `learn_dag`.
+        decides, as in `learn_dag`. The genome and the other operators stay as they are. Where
+        those cannot add an edge, a random `mutate_flip` takes the place of a local search that is
+        left out.
     without
         The names of operators to leave out. A ``mate`` or ``mutate`` slot that is left empty
         passes individuals on unchanged.
@@ -72,8 +83,8 @@ class Variant:
 
     def __post_init__(self) -> None:
         check_count("islands", self.islands, 1)
-        if self.toolbox is not None and (self.genome is not None or self.improve is True):
-            raise EvographError("A variant's toolbox brings its own genome and improve.")
+        if self.toolbox is not None and self.genome is not None:
+            raise EvographError("A variant's toolbox brings its own genome.")
 
     @property
     def left_out(self) -> tuple[str, ...]:
@@ -98,8 +109,7 @@ class Variant:
                 )
             algorithm = replace(algorithm, **self.settings)
         if self.toolbox is None:
-            improve = None if self.improve is None else bool(self.improve)
-            toolbox = algorithm.default_toolbox(problem, self.genome, improve)
+            toolbox = algorithm.default_toolbox(problem, self.genome)
         else:
             toolbox = self.toolbox(problem) if callable(self.toolbox) else self.toolbox
             if problem_of(toolbox).space.kind != problem.space.kind:
@@ -110,10 +120,18 @@ class Variant:
                 toolbox.register(slot, operator)
             elif operator is not None and not (slot == "improve" and isinstance(operator, bool)):
                 raise EvographError(f"A variant's {slot} must be an operator, not {operator!r}.")
+        had_improve = hasattr(toolbox, "improve")
+        if self.improve is True and not had_improve:
+            own = algorithm.default_toolbox(problem, genome_of(toolbox, problem), True)
+            if not hasattr(own, "improve"):
+                raise EvographError("This genome has no local search of its own. Give an operator.")
+            toolbox.improve = own.improve
         toolbox = rebound(toolbox, problem)
+        _leave_out(toolbox, self.left_out)
         if self.improve is False and hasattr(toolbox, "improve"):
             toolbox.unregister("improve")
-        _leave_out(toolbox, self.left_out)
+        if had_improve and not hasattr(toolbox, "improve"):
+            _keep_edges_within_reach(toolbox, problem)
         return algorithm, toolbox
 
 
@@ -140,6 +158,13 @@ def unchanged(*individuals: Genome) -> tuple[Genome, ...]:
     return individuals
 
 
+def _keep_edges_within_reach(toolbox: base.Toolbox, problem: Problem) -> None:
+    """Put a blind step in the place of the local search, if only that could add an edge."""
+    flips = any(innermost(operator) is mutate_flip for _, operator in _operators(toolbox))
+    if issubclass(genome_of(toolbox, problem), Ordering) and not flips:
+        toolbox.register("improve", mutate_flip)
+
+
 def _leave_out(toolbox: base.Toolbox, names: tuple[str, ...]) -> None:
     operators = _operators(toolbox)
     known = [name for name, _ in operators]
@@ -161,7 +186,7 @@ def _pruned(operator: Operator, unwanted: list[Operator]) -> Operator | None:
         return None if operator in unwanted else operator
     rest = {_pruned(choice, unwanted): weight for choice, weight in operator.weights.items()}
     rest.pop(None, None)
-    return OneOf(rest) if any(rest.values()) else None
+    return operator.among(rest) if any(rest.values()) else None
 
 
 def leave_one_out(problem: Problem, variant: VariantLike = "memetic") -> dict[str, Variant]:

@@ -71,9 +71,6 @@ def pose(kind: str, family: str, difficulty: str, rng: np.random.Generator) -> e
 def variants_for(problem: eg.Problem) -> dict[str, eg.Variant]:
     """Give the default, the default without each part, and the plain searches."""
     variants = eg.leave_one_out(problem)
-    # The operators that suit local search add no edges, so without it the genome's plain ones run.
-    variants.popitem()
-    variants["without improve"] = eg.Variant(improve=False)
     switches = [name for name in ("crossover", "immigration") if getattr(eg.Memetic(), name, 0)]
     return {
         "default": variants.pop("full"),

@@ -34,8 +34,30 @@ def samples(
     return [eg.simulate_linear(dag, 100, seed=rng) for dag in dags]
 
 
+def departures(frames: list[pd.DataFrame]) -> None:
+    """Print what each departure from the published annealing does, beside the default search."""
+    settings = {
+        "as published": eg.Annealing.as_published(),
+        "with seeding": eg.Annealing(confinement="frontier"),
+        "with the winners' adjacencies only": eg.Annealing(seeding=None),
+        "with both (the default)": eg.Annealing(),
+    }
+    best = np.array([search(frame, "memetic").score for frame in frames])
+    head("Annealing", "Median excess BIC", "Mean", "Models scored")
+    for name, algorithm in settings.items():
+        runs = pd.DataFrame([search(frame, algorithm) for frame in frames])
+        excess = runs.score - best
+        row(name, f"{excess.median():z.1f}", f"{excess.mean():z.1f}", f"{runs.models.mean():,.0f}")
+
+
 def main(
-    *, small: int = 12, medium: int = 8, large: int = 3, seeding: bool = True, seed: int = 2002
+    *,
+    small: int = 12,
+    medium: int = 8,
+    large: int = 3,
+    departing: int = 0,
+    seeding: bool = True,
+    seed: int = 2002,
 ) -> None:
     """Print each figure beside its target.
 
@@ -43,6 +65,8 @@ def main(
     ----------
     small, medium, large
         How many data sets of 8, 20 and 30 variables to search.
+    departing
+        On how many data sets of 20 variables to measure the departures from the paper instead.
     seeding
         Whether annealing seeds its populations by searches, as it does by default.
     seed
@@ -52,6 +76,9 @@ def main(
     annealing = eg.Annealing() if seeding else eg.Annealing(seeding=None)
     algorithms = {"Annealing": annealing, "SEMGA": eg.Semga()}
     search(eg.example().iloc[:, :4], annealing)  # loads the kernels
+    if departing:
+        departures(samples(departing, 20, (0.25, 2.4), rng))
+        return
     head("Measure", "Figure", "Target")
     if frames := samples(small, 8, (0.5, 2.0), rng):
         optima = [search(frame, "exact").score for frame in frames]

@@ -97,3 +97,13 @@ def test_seeding_is_charged_to_the_first_stage():
     first = result.details["stages"][0]
     assert first["evaluations"] == sum(run.budget.evaluations for run in runs)
     assert first["penalty"] == 1 / 3
+
+
+def test_as_published_it_keeps_every_frontier_models_adjacencies():
+    run = eg.Run(eg.Annealing.as_published(), eg.dag_toolbox(eg.example(), improve=False))
+    run.step()
+    union = set().union(*(graph.adjacencies() for graph in run.frontier))
+    result = run.finish()
+    assert result.details["stages"][0]["penalty"] == pytest.approx(1 / 3)
+    assert result.details["stages"][1]["adjacencies"] == len(union)
+    assert result.score == pytest.approx(eg.learn_dag(eg.example(), algorithm="exact").score)

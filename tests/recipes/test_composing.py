@@ -5,6 +5,7 @@ import runpy
 import networkx as nx
 import pytest
 
+import evograph as eg
 from recipes.benchmarks import ablation
 from tests.search_cases import ROOT, outcome
 
@@ -53,6 +54,23 @@ def test_the_ablation_tells_evolution_from_chance(recipe, tmp_path):
     assert comparison.loc["random search", "p"] < 0.01
     assert "without mutate_add" in comparison.index
     assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+def test_the_order_ga_and_the_distribution_algorithm_near_the_optimum(recipe):
+    optimum = eg.learn_dag(eg.example(), score="bic", algorithm="exact").score
+    assert recipe("order_ga")["result"].score < optimum + 6.3  # less than one edge's penalty
+    optimum = eg.learn_undirected(eg.example(), score="bic").score
+    assert recipe("distribution")["result"].score == pytest.approx(optimum)
+
+
+def test_crowding_keeps_the_population_apart(recipe):
+    final = recipe("crowding")["final"]
+    assert final["crowding"] > 2 * final["elitist"]
+
+
+def test_tuning_beats_the_papers_settings_on_fresh_problems(recipe):
+    pytest.importorskip("optuna")
+    assert recipe("tuning")["study"].compare().loc["tuned", "difference"] < 0
 
 
 def test_the_benchmark_of_the_default_compares_every_part(capsys):

@@ -10,7 +10,7 @@ from deap import base, tools
 
 import evograph as eg
 from evograph.genomes.ordering_operators import mutate_flip, random_ordering
-from evograph.runs import run as run_module
+from evograph.runs import bookkeeping
 from tests.search_cases import GENOMES, outcome, table, toolbox_of
 
 SHORT = eg.Stop(generations=5)
@@ -132,7 +132,7 @@ def test_the_log_of_a_long_run_thins_out():
         def advance(self, run):
             return run.population
 
-    full = run_module._FULL_LOG
+    full = bookkeeping._FULL_LOG
     result = Idle().run(toolbox_of("ordering"), stop=eg.Stop(generations=3 * full + 1))
     assert full < len(result.logbook) < 1.2 * full
     assert result.logbook[-1]["generation"] == 3 * full + 1

@@ -4,6 +4,7 @@ import pytest
 
 import evograph as eg
 from evograph.genomes.ordering_operators import mate_order, mutate_flip, mutate_insert, mutate_swap
+from evograph.runs.definition import search_record
 from evograph.studies.variants import Variant, as_variant, grid, leave_one_out
 from tests.search_cases import outcome, table, toolbox_of
 
@@ -51,16 +52,23 @@ def test_each_operator_is_left_out_in_turn(problem):
     assert "mutate_flip" not in calls(variants["without mutate_flip"], problem)
 
 
-def test_improve_can_be_left_out_switched_on_or_replaced(problem):
-    def has_improve(variant):
-        return hasattr(variant.build(problem)[1], "improve")
+@pytest.mark.parametrize("algorithm", ["memetic", "elitist"])
+@pytest.mark.parametrize("pose", [eg.dag_problem, eg.undirected_problem])
+def test_switching_improve_changes_that_slot_alone_and_leaves_a_working_search(algorithm, pose):
+    problem = pose(eg.example())
+    variants = grid(algorithm, improve=[True, False])
+    on, off = (search_record(*variant.build(problem)) for variant in variants.values())
+    differing = [k for k in on if on[k]["value"] != off.get(k, {}).get("value")]
+    assert differing == ["improve"]
+    runs = eg.run_study(variants, problem, budget=eg.Stop(evaluations=1000), seeds=1).runs
+    assert (runs["edges"] >= 7).all()
 
+
+def test_improve_can_be_left_out_or_replaced(problem):
     *_, without_improve = leave_one_out(problem).values()
-    assert has_improve(Variant())
-    assert has_improve(Variant("elitist", improve=True))
-    assert not has_improve(without_improve)
-    assert not has_improve(Variant(improve=False))
-    assert not has_improve(Variant(toolbox=eg.toolbox_for, improve=False))
+    for variant in (without_improve, Variant(toolbox=eg.toolbox_for, improve=False)):
+        assert calls(variant, problem) == calls(Variant(improve=False), problem)
+    assert not hasattr(Variant(genome="edge-states", improve=False).build(problem)[1], "improve")
     assert calls(Variant(improve=mutate_insert), problem)["mutate_insert"] >= 9
 
 

@@ -125,7 +125,7 @@ class TermCache(NamedTuple):
 
 @lean_kernel
 def sum_terms(
-    model: Any, cache: TermCache, masks: Masks, terms: Floats
+    model: Any, cache: TermCache, masks: Masks, terms: Floats, meter: Ints
 ) -> tuple[float, float, int]:
     """Write each node's fit and parameters into ``terms``; return their sums and the edges."""
     fit, n_params, n_edges = 0.0, 0.0, 0
@@ -136,6 +136,7 @@ def sum_terms(
         if cache.keys[slot] != key:
             cache.terms[slot, 0], cache.terms[slot, 1] = local_terms(model, node, parents)
             cache.keys[slot] = key
+            meter[0] += 1
         terms[node, 0], terms[node, 1] = cache.terms[slot, 0], cache.terms[slot, 1]
         fit += terms[node, 0]
         n_params += terms[node, 1]

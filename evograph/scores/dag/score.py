@@ -95,7 +95,7 @@ class DagScore(Score):
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a DAG's fit, free parameters and number of edges."""
         cache, terms = self._scratch
-        return sum_terms(self.model, cache, masks, terms)
+        return sum_terms(self.model, cache, masks, terms, self.meter)
 
     def local_scores(self, masks: Masks) -> Floats:
         """Give each node's share of the DAG's score."""

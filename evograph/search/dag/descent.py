@@ -22,13 +22,14 @@ from evograph.search.dag.memo import (
     parent_places,
     score_of,
     start_turn,
+    take_local_scores,
     widen,
 )
 from evograph.search.dag.reinsertion import OrderState, reinsert
 
 __all__ = ["OrderSearch"]
 
-_LOADED, _KICKS_LEFT, _KICKED, _PUSHES, _STALE, _SCORED = range(6)
+_LOADED, _KICKS_LEFT, _KICKED, _PUSHES, _STALE, _SCORED, _LOCAL_LEFT = range(7)
 _HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
 _MOST_PUSHES = 3
 _REVERSAL_SHARE = 0.4
@@ -203,7 +204,7 @@ def _advance(
     """
     progress = descent.progress
     start_turn(memo)
-    while progress[_SCORED] < quota:
+    while progress[_SCORED] < quota and progress[_LOCAL_LEFT] > 0:
         descent.saved_stream[0] = stream[0]
         if progress[_LOADED] < len(masks):
             _load_next(model, memo, descent, masks)
@@ -222,6 +223,7 @@ def _advance(
             else:
                 return True
         progress[_SCORED] += 1
+        progress[_LOCAL_LEFT] -= take_local_scores(memo)
         forget_if_full(memo, descent.state.entries, descent.saved_entries)
     return False
 
@@ -244,7 +246,8 @@ class OrderSearch:
     def __init__(self, score: DagScore, space: Space, *, capacity: int | None = None) -> None:
         size = len(space)
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
-        self._counts = np.zeros((5, size + 6), np.int64)
+        self._meter = score.meter
+        self._counts = np.zeros((5, size + 7), np.int64)
         saved_order, saved_entries, queue, queued, progress = self._counts
         self._descent = _Descent(
             state=OrderState.allocate(size),
@@ -291,10 +294,12 @@ class OrderSearch:
         """Work for a few milliseconds, and say whether there is more that the budget may allow."""
         descent, quota = self._descent, budget.allowance()
         descent.progress[_SCORED] = 0
+        descent.progress[_LOCAL_LEFT] = local_scores = budget.local_scores_left()
         try:
             done = not quota or _advance(self._model, self._memo, descent, masks, quota, stream)
         except Overdue:  # the step will be taken again, and find its entries in the memo
             done, stream[:] = False, descent.saved_stream
             descent.state.ranks[descent.state.order] = self._doubled
         budget.spend(int(descent.progress[_SCORED]))
+        self._meter[0] += local_scores - descent.progress[_LOCAL_LEFT]
         return not done

@@ -32,6 +32,7 @@ __all__ = [
     "parent_places",
     "score_of",
     "start_turn",
+    "take_local_scores",
     "toggle",
     "weakest_parent",
     "widen",
@@ -43,7 +44,7 @@ _NODE, _N_PARENTS, _N_ADDITIONS, _WEAKEST = 0, 15, 30, 45  # bit offsets within 
 _SHRINKS = 60
 _FIELD = (1 << 15) - 1
 _WIDTH = 0  # the first word is the length of a mask
-_USED, _ENTRIES, _SLOTS, _TURN_BEGAN, _TURN_LENGTH = range(5)
+_USED, _ENTRIES, _SLOTS, _TURN_BEGAN, _TURN_LENGTH, _SCANNED, _WIDENED = range(7)
 _TURN_NANOSECONDS = 5_000_000
 _OFFSET = (1 << 32) - 1
 _DISCOUNT = 0.25
@@ -81,7 +82,7 @@ class Memo(NamedTuple):
         return cls(
             words=words,
             table=table,
-            counters=np.array([1, 0, 1024, 0, _TURN_NANOSECONDS]),
+            counters=np.array([1, 0, 1024, 0, _TURN_NANOSECONDS, 0, 0]),
             allowed=space.allowed,
             required=space.required,
             max_parents=space.max_parents,
@@ -96,6 +97,22 @@ class Memo(NamedTuple):
 def start_turn(memo: Memo) -> None:
     """Allow a few milliseconds, after which any new entry is stored and then raises `Overdue`."""
     memo.counters[_TURN_BEGAN] = nanoseconds()
+
+
+@inline
+def take_local_scores(memo: Memo) -> int:
+    """Give the local scores asked for since the last call. A step that is retaken counts once."""
+    count: int = memo.counters[_SCANNED] + memo.counters[_WIDENED]
+    memo.counters[_SCANNED] = memo.counters[_WIDENED] = 0
+    return count
+
+
+@inline
+def _scan_length(memo: Memo, size: int) -> int:
+    length = 1 + size
+    for word in memo.candidates:
+        length += bits.popcount(word)
+    return length
 
 
 @inline
@@ -179,6 +196,7 @@ def _build(model: Any, memo: Memo, node: int, size: int, key: np.int64) -> int:
         memo.candidates[word] = memo.allowed[node, word]
     for parent in changes.parents[:size]:
         bits.discard(memo.candidates, parent)
+    memo.counters[_SCANNED] += _scan_length(memo, size)
     score, n_additions = scan_changes(model, memo.penalties, node, size, memo.candidates, changes)
     unfit = not score < np.inf
     place, weakest, least_loss = entry + _HEAD + width, NONE, np.inf
@@ -283,6 +301,7 @@ def widen(model: Any, memo: Memo, entry: int, ranks: Ints, stream: Stream) -> in
         changes.parents[place - start] = words[place]
         bits.discard(memo.candidates, words[place])
     cheap = Penalties(_DISCOUNT * memo.penalties.parameter, _DISCOUNT * memo.penalties.edge)
+    memo.counters[_WIDENED] = _scan_length(memo, stop - start)
     score, found = scan_changes(model, cheap, node, stop - start, memo.candidates, changes)
     if not (score < np.inf and found and stop - start < memo.max_parents):
         return entry

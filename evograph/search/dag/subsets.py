@@ -102,6 +102,7 @@ def best_dag(score: DagScore, space: Space, budget: Budget) -> Masks | None:
                 score.model, score.penalties, node, limits, best[node], hopeless, done, quota
             )
             budget.spend(scored)
+            score.meter[0] += scored
     totals, sinks = np.zeros(1 << size), np.zeros(1 << size, np.int8)
     for start in range(1, len(totals), 1 << 15):
         if budget.exhausted():
