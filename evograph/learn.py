@@ -4,7 +4,7 @@ from typing import Any
 
 from evograph.algorithms.algorithm import Algorithm
 from evograph.algorithms.named import algorithm_named
-from evograph.data.dataset import DataLike
+from evograph.data.dataset import DataLike, Dataset
 from evograph.foundation.errors import plain_interrupts
 from evograph.foundation.options import check_options, options_of
 from evograph.genomes.genome import Genome
@@ -45,8 +45,9 @@ def learn_dag(
     penalty
         The factor on the whole complexity term. Higher gives fewer edges.
     family
-        ``"gaussian"``, ``"discrete"``, ``"mixed"``, ``"conditional-gaussian"`` or
-        ``"additive"``. By default the columns' types decide.
+        ``"adaptive"``, ``"gaussian"``, ``"discrete"``, ``"mixed"``, ``"conditional-gaussian"`` or
+        ``"additive"``. The default is ``"adaptive"``, which finds how each column is best read and
+        takes missing cells. Under a score other than ``"ebic"``, the columns' types decide.
     algorithm
         ``"memetic"``, ``"elitist"``, ``"frontier"``, ``"annealing"``, ``"exact"``, ``"greedy"``,
         ``"random"``, or a configured `Algorithm`.
@@ -62,7 +63,7 @@ def learn_dag(
         The workers for islands and other independent searches, or -1 for one on each core.
     **options
         Those of `Run`: ``stop``, ``start``, ``callbacks``, ``progress``, ``islands`` and
-        ``checkpoint``.
+        ``checkpoint``. And those of `Dataset`, such as ``columns``, ``ordinal`` and ``missing``.
 
     Returns
     -------
@@ -82,7 +83,7 @@ def learn_dag(
     >>> ("rainfall", "soil moisture") in result.graph.directed
     True
     """
-    check_options(options, learn_dag, Run)
+    check_options(options, learn_dag, Run, Dataset)
     options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
     return learn(DAG, data, algorithm, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
@@ -112,8 +113,9 @@ def learn_undirected(
     score
         ``"ebic"``, ``"bic"`` or ``"aic"``.
     family
-        ``"gaussian"``, ``"discrete"``, ``"homogeneous"`` or ``"heterogeneous"``. By default the
-        columns' types decide, and a mixed table is homogeneous.
+        ``"adaptive"`` (the default), ``"gaussian"``, ``"discrete"``, ``"homogeneous"`` or
+        ``"heterogeneous"``. Under a score other than ``"ebic"``, the columns' types decide, and a
+        mixed table is homogeneous.
     algorithm
         ``"memetic"``, ``"elitist"``, ``"frontier"``, ``"annealing"``, ``"forward"``,
         ``"backward"``, ``"edwards-havranek"``, ``"exhaustive"``, ``"greedy"``, ``"random"``, or a
@@ -133,7 +135,7 @@ def learn_undirected(
     >>> eg.learn_undirected(eg.example()).graph.kind
     'undirected'
     """
-    check_options(options, learn_undirected, Run)
+    check_options(options, learn_undirected, Run, Dataset)
     options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
     options |= {"decomposable": decomposable, "seed": seed, "n_jobs": n_jobs}
     return learn(UNDIRECTED, data, algorithm, genome, time_limit, **options)

@@ -27,7 +27,8 @@ class Search:
     "The factor on the complexity term. Higher gives fewer edges."
     family: str | None = None
     (
-        "By default the columns' types decide. DAGs: gaussian, discrete, mixed, additive or "
+        "By default adaptive, which finds how each column is best read. Under another score than "
+        "ebic, the columns' types decide. DAGs: gaussian, discrete, mixed, additive or "
         "conditional-gaussian. Undirected: gaussian, discrete, homogeneous or heterogeneous."
     )
     algorithm: str = "memetic"
@@ -75,6 +76,8 @@ class Table:
     "The columns to use. By default, all."
     discrete: Names = None
     'All the discrete columns among the numeric ones; "" for none.'
+    ordinal: Names = None
+    "Columns whose levels are in order. For text, give it: 'size=small<medium<large'."
     continuous: Names = None
     "Columns that are measurements, whatever they look like."
     counts: str | None = None
@@ -82,7 +85,12 @@ class Table:
     no_counts: bool = False
     "Treat a column called count or the like as a variable."
     missing: str | None = None
-    "few (default): drop incomplete rows, up to 10%. drop: any number. level: gaps are a level."
+    (
+        "keep (default): the adaptive family uses every row, and others drop a few. few: drop "
+        "incomplete rows, up to 10%. drop: any number. level: a missing cell is a level."
+    )
+    copies: str | None = None
+    "once (default): count equal rows once if chance cannot explain them. keep: count all."
     missing_values: Names = None
     "The cells that mean missing, in place of the usual markers."
     decimal: str | None = None
@@ -99,12 +107,18 @@ class Table:
         given = {name: value for name, value in vars(self).items() if value is not None}
         if given.pop("no_counts"):
             given["counts"] = False
-        return {
+        options = {
             name: [cell for row in csv.reader(value, skipinitialspace=True) for cell in row]
             if isinstance(value, list)
             else value
             for name, value in given.items()
         }
+        if any("=" in column for column in options.get("ordinal", ())):
+            parts = (column.partition("=") for column in options["ordinal"])
+            options["ordinal"] = {
+                name: order.split("<") if order else None for name, _, order in parts
+            }
+        return options
 
 
 @_group("Stability")

@@ -5,7 +5,7 @@ import re
 __all__ = ["with_flags"]
 
 _OPTIONS = (
-    "algorithm|columns|continuous|counts|decimal|decomposable|discrete|encoding|family|format|"
+    "algorithm|columns|continuous|copies|counts|decimal|decomposable|discrete|encoding|family|format|"
     "genome|header|islands|max_parents|missing|missing_values|n_jobs|penalty|score|sheet|time_limit"
 )
 _KEYWORD = re.compile(

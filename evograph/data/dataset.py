@@ -13,12 +13,20 @@ from numpy.typing import ArrayLike
 
 from evograph.data.columns.frequencies import are_counts
 from evograph.data.columns.missing import MISSING_RULES
+from evograph.data.columns.order import Ordinal
 from evograph.data.covariance import as_covariance
-from evograph.data.preparation import Choices, prepare_covariance, prepare_table, reweight
+from evograph.data.preparation import (
+    Choices,
+    find_one_offs,
+    prepare_covariance,
+    prepare_table,
+    reweight,
+    without_missing,
+)
 from evograph.data.reading.files import read_file
 from evograph.data.table import Table, as_frame, as_list, check_known
 from evograph.foundation.arrays import Bools, Codes, Floats, Ints
-from evograph.foundation.errors import EvographError, check_choice
+from evograph.foundation.errors import EvographError, check_choice, quote
 
 __all__ = ["DataLike", "Dataset", "as_dataset"]
 
@@ -41,16 +49,22 @@ class Dataset:
     discrete
         The full list of discrete columns among the numeric ones. By default, those with two
         values, or with at most ten whole numbers that recur. A column named here is never set
-        aside as an identifier or a date.
+        aside as an identifier or a date, and its levels have no order.
+    ordinal
+        Columns whose levels are in order, as an ordered categorical's are. For text, map the
+        column to its levels: ``{"size": ["small", "medium", "large"]}``.
     continuous
         Columns that are measurements, whatever they look like.
     counts
         The column that says how many observations each row stands for. By default a frequency
         table is recognised by a name such as ``count`` or ``freq``; False prevents that.
     missing
-        ``"few"`` drops incomplete rows if that loses at most 10%, and otherwise refuses the
-        table. ``"drop"`` drops any number. ``"level"`` first makes the missing cells of each
-        discrete column a level.
+        ``"keep"`` keeps incomplete rows for the default family, and is ``"few"`` for the others.
+        ``"few"`` drops them if that loses at most 10%, and otherwise refuses the table. ``"drop"``
+        drops any number. ``"level"`` is ``"few"`` after making the missing cells of each discrete
+        column a level.
+    copies
+        ``"once"`` counts equal rows once if chance cannot explain them. ``"keep"`` counts all.
     missing_values
         The cells that mean missing, such as ``[-99, "refused"]``, in place of the usual markers.
         An empty cell is always missing.
@@ -75,15 +89,21 @@ class Dataset:
     levels
         The observed levels of each discrete variable.
     codes
-        Each row's level, with shape (discrete variables, rows).
+        Each row's level or -1, with shape (discrete variables, rows).
+    ordered
+        Whether each discrete variable's levels are in order, or None if the data must tell.
     values
-        Standardised measurements, with shape (continuous variables, rows).
+        Standardised measurements or NaN, with shape (continuous variables, rows).
+    measurements
+        Those in the table's units if any cell is missing, and otherwise None.
+    index
+        The rows' labels.
     weights
         How many observations each row stands for.
     means, scales
         Each continuous variable's mean and standard deviation (divisor ``n``).
     correlation
-        The correlation matrix of the continuous variables.
+        The correlation matrix of the continuous variables, with the mean for a missing cell.
     excluded
         By a variable's number, the rows that its local score leaves out. Usually there are none.
     has_rows
@@ -112,7 +132,10 @@ class Dataset:
     n: int
     levels: tuple[tuple[Any, ...], ...]
     codes: Codes
+    ordered: tuple[bool | None, ...]
     values: Floats
+    measurements: Floats | None = None
+    index: pd.Index[Any]
     weights: Floats
     means: Floats
     scales: Floats
@@ -131,9 +154,11 @@ class Dataset:
         *,
         columns: Sequence[Hashable] | None = None,
         discrete: Sequence[Hashable] | None = None,
+        ordinal: Ordinal | None = None,
         continuous: Sequence[Hashable] | None = None,
         counts: Hashable | None = None,
-        missing: Literal["few", "drop", "level"] = "few",
+        missing: Literal["keep", "few", "drop", "level"] = "keep",
+        copies: Literal["once", "keep"] = "once",
         missing_values: Collection[object] | None = None,
         decimal: str | None = None,
         header: bool | None = None,
@@ -141,15 +166,23 @@ class Dataset:
         encoding: str | None = None,
     ) -> None:
         check_choice("rule for missing cells", missing, MISSING_RULES)
+        check_choice("rule for copies", copies, ("once", "keep"))
         if decimal is not None:
             check_choice("decimal mark", decimal, (".", ","))
         columns, discrete, continuous, missing_values = map(
             as_list, (columns, discrete, continuous, missing_values)
         )
-        choices = Choices(columns, discrete, continuous, counts, missing, missing_values)
+        if isinstance(ordinal, Mapping):
+            ordinal = {name: as_list(order) for name, order in ordinal.items()}
+        else:
+            ordinal = as_list(ordinal)
+        choices = Choices(
+            columns, discrete, continuous, counts, missing, missing_values, ordinal, copies
+        )
         given = choices._asdict() | {"decimal": decimal, "header": header, "sheet": sheet}
         given["encoding"] = encoding
-        given["missing"] = None if missing == "few" else missing
+        given["missing"] = None if missing == "keep" else missing
+        given["copies"] = None if copies == "once" else copies
         self.options = {option: value for option, value in given.items() if value is not None}
         self.source = None
         if isinstance(data, str | os.PathLike):
@@ -216,6 +249,62 @@ class Dataset:
     def cardinalities(self) -> Ints:
         """The number of levels of each discrete variable."""
         return np.array([len(levels) for levels in self.levels], np.int64)
+
+    @property
+    def n_missing(self) -> int:
+        """The number of missing cells."""
+        if self.measurements is None:
+            return 0
+        return int(
+            (self.codes < 0).sum(axis=0) @ self.weights
+            + np.isnan(self.values).sum(axis=0) @ self.weights
+        )
+
+    @property
+    def one_offs(self) -> dict[int, list[int]]:
+        """By a variable's number, those of its levels that are stray answers beside common ones."""
+        return find_one_offs(self)
+
+    def complete(self, *, one_offs: bool = False) -> Self:
+        """Give the rows without missing cells, or refuse if that loses over 10% of them.
+
+        Parameters
+        ----------
+        one_offs
+            Whether the `one_offs` count as missing, as long as that loses at most 5% more.
+
+        Examples
+        --------
+        >>> eg.Dataset({"x": [None, *(k**0.5 for k in range(19))], "y": [0, 1] * 10}).complete().n
+        19
+        """
+        rare = self.one_offs if one_offs else {}
+        strays = np.logical_or.reduce([np.isin(self.codes[node], rare[node]) for node in rare])
+        one_offs = bool(rare) and self.weights[strays].sum() <= 0.05 * self.n
+        if not (one_offs or self.n_missing):
+            return self
+        other = copy.copy(self)
+        vars(other).pop("fingerprint", None)
+        without_missing(other, one_offs=one_offs)
+        if self.excluded:
+            raise EvographError("With rows left out for some variables, no cell may be missing.")
+        return other
+
+    def summarised(self, correlation: Floats, n: int, scales: Floats) -> Self:
+        """Give the same variables in the same numbering, as continuous ones without rows.
+
+        Examples
+        --------
+        >>> eg.Dataset({"x": list("abab")}).summarised(np.eye(1), 4, np.ones(1))
+        <Dataset: covariances of 4 observations; 1 continuous>
+        """
+        other, size = copy.copy(self), len(scales)
+        vars(other).pop("fingerprint", None)
+        other.correlation, other.n, other.scales, other.means = correlation, n, scales, 0 * scales
+        other.levels, other.ordered, other.codes = (), (), np.empty((0, 0), np.int32)
+        other.values, other.weights, other.index = np.empty((size, 0)), np.empty(0), self.index[:0]
+        other.has_rows, other.measurements, other.excluded = False, None, {}
+        return other
 
     def describe(self) -> dict[Hashable, str]:
         """Map each column to ``"discrete"``, ``"continuous"`` or ``"set aside"``."""
@@ -348,6 +437,10 @@ class Dataset:
         return f"<Dataset: {size}; {', '.join(f'{k:,} {kind}' for kind, k in tally.items() if k)}>"
 
 
-def as_dataset(data: DataLike) -> Dataset:
-    """Accept a `Dataset`, or anything that one can be made from."""
-    return data if isinstance(data, Dataset) else Dataset(data)
+def as_dataset(data: DataLike, **options: Any) -> Dataset:
+    """Accept a `Dataset`, or anything that one can be made from with these options."""
+    if not isinstance(data, Dataset):
+        return Dataset(data, **options)
+    if options:
+        raise EvographError(f"The data are a Dataset already, so give {quote(options)} to that.")
+    return data

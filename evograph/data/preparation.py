@@ -4,14 +4,18 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evograph.data.columns.cells import CellReader
 from evograph.data.columns.collinearity import check_collinearity, check_not_fixed_by_levels
+from evograph.data.columns.copies import find_copies
 from evograph.data.columns.frequencies import find_counts, note_possible_counts, read_counts
-from evograph.data.columns.missing import close_gaps
-from evograph.data.columns.moments import centre, check_scales, correlate
+from evograph.data.columns.levels import Factor
+from evograph.data.columns.missing import handle_missing, one_off_levels
+from evograph.data.columns.moments import centre, check_scales, correlate, fill_with_means
 from evograph.data.columns.numbering import number_continuous, number_discrete
-from evograph.data.columns.types import is_constant, type_columns
+from evograph.data.columns.order import Ordinal, note_orders
+from evograph.data.columns.types import Columns, is_constant, type_columns
 from evograph.data.covariance import Covariance, to_correlation
 from evograph.data.limits import check_size
 from evograph.data.table import Table, check_distinct, check_known
@@ -19,7 +23,14 @@ from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError, quote
 lazy from evograph.data.dataset import Dataset
 
-__all__ = ["Choices", "prepare_covariance", "prepare_table", "reweight"]
+__all__ = [
+    "Choices",
+    "find_one_offs",
+    "prepare_covariance",
+    "prepare_table",
+    "reweight",
+    "without_missing",
+]
 
 _BLOCK_CELLS = 2**18
 
@@ -31,8 +42,10 @@ class Choices(NamedTuple):
     discrete: Sequence[Hashable] | None = None
     continuous: Sequence[Hashable] | None = None
     counts: Hashable | None = None
-    missing: str = "few"
+    missing: str = "keep"
     missing_values: Collection[object] | None = None
+    ordinal: Ordinal | None = None
+    copies: str = "once"
 
 
 def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
@@ -45,11 +58,15 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
     check_size(len(frame), len(names))
     check_distinct(names)
     discrete, continuous = _declared_types(header, choices)
+    ordinal = choices.ordinal or ()
+    check_known("ordinal", ordinal, header)
+    if both := [name for name in ordinal if name in continuous or name in (discrete or ())]:
+        raise EvographError(f"{quote(both)} cannot be ordinal and discrete or continuous too.")
     reader = CellReader(table, choices.missing_values, notes)
 
     counts, weights = choices.counts, None
     if counts is None:
-        counts = find_counts(header, reader, continuous.union(discrete or ()))
+        counts = find_counts(header, reader, continuous.union(discrete or (), ordinal))
     if counts is False:
         counts = None
     elif counts is not None:
@@ -68,27 +85,91 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
     if not names:
         raise EvographError("The table has no column to model.")
 
-    columns = type_columns(frame, names, reader, weights, discrete, continuous)
+    columns = type_columns(frame, names, reader, weights, discrete, continuous, ordinal)
+    columns.index = frame.index
+    note_orders(columns, table._replace(frame=frame), ordinal, discrete or ())
     _refuse_moments(columns.values)
     if counts is None and choices.counts is None and not continuous:
         note_possible_counts(columns, notes)
-    weights = close_gaps(columns, weights, choices.missing, notes)
+    if weights is None and choices.copies == "once" and (copies := find_copies(columns)).any():
+        notes.append(
+            f"{copies.sum():,} of {len(copies):,} rows are copies that chance cannot explain, so "
+            "each counts once. Pass copies='keep' if they are separate observations."
+        )
+        columns.keep_rows(~copies)
+    dataset.counts = counts
+    _fill(dataset, names, columns, handle_missing(columns, weights, choices.missing, notes), notes)
+
+
+def without_missing(dataset: Dataset, *, one_offs: bool) -> None:
+    """Refill a copy of a data set with its complete rows, as the rule ``"few"`` leaves them."""
+    first, notes = dataset.n_discrete, list(dataset.notes)
+    values = dataset.measurements
+    if values is None:
+        values = dataset.values * dataset.scales[:, None] + dataset.means[:, None]
+    factors = dict(
+        zip(dataset.names, map(Factor, dataset.codes, dataset.levels, strict=True), strict=False)
+    )
+    columns = Columns(list(dataset.names[first:]), values.copy(), factors, dict(dataset.set_aside))
+    columns.index = dataset.index
+    orders = zip(dataset.names, dataset.ordered, strict=False)
+    columns.ordered = {name: order for name, order in orders if order is not None}
+    for node, rare in dataset.one_offs.items() if one_offs else ():
+        name, levels = dataset.names[node], dataset.levels[node]
+        notes.append(
+            f"Taken for missing in {name!r}: the one-off {quote(levels[k] for k in rare)}."
+        )
+        labels = [None if code in rare else level for code, level in enumerate(levels)]
+        factors[name] = factors[name].relabelled(labels)
+    weights = None if dataset.n == len(dataset.weights) else dataset.weights
+    weights = handle_missing(columns, weights, "few", notes)
+    _fill(dataset, list(dataset.columns), columns, weights, notes)
+    dataset.notes = tuple(dict.fromkeys(dataset.notes))
+
+
+def find_one_offs(dataset: Dataset) -> dict[int, list[int]]:
+    """List the one-off levels of each discrete variable that has any."""
+    weights = None if dataset.n == len(dataset.weights) else dataset.weights
+    factors = enumerate(map(Factor, dataset.codes, dataset.levels, strict=True))
+    found = {n: one_off_levels(f.totals(weights)) for n, f in factors if len(f.levels) > 2}
+    return {node: rare for node, rare in found.items() if rare}
+
+
+def _fill(
+    dataset: Dataset,
+    names: list[Hashable],
+    columns: Columns,
+    weights: Floats | None,
+    notes: list[str],
+) -> None:
+    """Check and number typed columns. For that alone, a missing measurement is its mean."""
     values, n_rows = columns.values, columns.values.shape[1]
     dataset.weights = np.ones(n_rows) if weights is None else weights
-    dataset.n, dataset.has_rows, dataset.counts = int(dataset.weights.sum()), True, counts
+    dataset.n, dataset.has_rows, dataset.index = int(dataset.weights.sum()), True, columns.index
     if dataset.n < 2:
         raise EvographError("The table has only one complete row, and at least two are needed.")
+    has_gaps = any(factor.codes.min() < 0 for factor in columns.factors.values())
+    has_gaps = not columns.complete and (has_gaps or bool(np.isnan(values.sum())))
+    given = dict(zip(columns.measured, values.copy(), strict=True)) if has_gaps else {}
+    widening = fill_with_means(values, weights)[1] if has_gaps else 1.0
     means, scales = centre(values, weights)
     check_scales(columns.measured, scales)
     values *= 1 / scales[:, None]
     factors = number_discrete(columns.factors, values, weights, notes)
     dataset.levels = tuple(tuple(columns.factors[name].levels) for name in factors)
+    dataset.ordered = tuple(map(columns.ordered.get, factors))
     dataset.codes = np.empty((len(factors), n_rows), np.int32)
     for node, name in enumerate(factors):
         dataset.codes[node] = columns.factors[name].codes
-    measured = _number(dataset, columns.measured, values, means, scales, correlate(values, weights))
-    check_collinearity(measured, dataset.correlation, n_rows, dataset.values)
-    check_not_fixed_by_levels([*factors, *measured], dataset.codes, dataset.values)
+    correlation = correlate(values, weights)
+    measured = _number(dataset, columns.measured, values, means, scales * widening, correlation)
+    dataset.measurements = None
+    if has_gaps:  # collinear columns then trouble only the families that drop rows, and check again
+        dataset.measurements = np.reshape([given[name] for name in measured], values.shape)
+        dataset.values = (dataset.measurements - dataset.means[:, None]) / dataset.scales[:, None]
+    else:
+        check_collinearity(measured, dataset.correlation, n_rows, dataset.values)
+        check_not_fixed_by_levels([*factors, *measured], dataset.codes, dataset.values)
     _name(dataset, names, [*factors, *measured], columns.set_aside, notes)
 
 
@@ -105,7 +186,7 @@ def prepare_covariance(dataset: Dataset, covariance: Covariance, choices: Choice
     scales, correlation = to_correlation(measured, matrix[np.ix_(places, places)])
     dataset.n, dataset.has_rows, dataset.counts = n, False, None
     dataset.levels, dataset.codes, dataset.weights = (), np.empty((0, 0), np.int32), np.empty(0)
-    no_rows = np.empty((len(places), 0))
+    dataset.ordered, dataset.index, no_rows = (), pd.RangeIndex(0), np.empty((len(places), 0))
     measured = _number(dataset, measured, no_rows, np.zeros(len(places)), scales, correlation)
     check_collinearity(measured, dataset.correlation, n)
     _name(dataset, names, measured, dict.fromkeys(constant, "constant"), list(notes))
@@ -117,13 +198,20 @@ def reweight(dataset: Dataset, weights: Floats) -> None:
     dataset.weights, dataset.n = weights[kept], int(weights.sum())
     dataset.codes = dataset.codes.compress(kept, axis=1)
     values = dataset.values = dataset.values.compress(kept, axis=1)
+    dataset.index = dataset.index[kept]
+    if dataset.measurements is not None:
+        dataset.measurements = dataset.measurements.compress(kept, axis=1)
     constant = is_constant(values)
+    missing, widening = fill_with_means(values, dataset.weights)
     shifts, spreads = centre(values, dataset.weights)
     values[constant], spreads[constant] = 0.0, 1.0
     values /= spreads[:, None]
     dataset.means = dataset.means + shifts * dataset.scales
-    dataset.scales = dataset.scales * spreads
+    dataset.scales = dataset.scales * spreads * widening
     dataset.correlation = correlate(values, dataset.weights)
+    if missing is not None:
+        values /= widening[:, None]
+        values[missing] = np.nan
     if constant.any():
         names = quote(dataset.names[dataset.n_discrete + row] for row in np.flatnonzero(constant))
         dataset.notes += (f"Constant in this resample: {names}.",)

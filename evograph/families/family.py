@@ -11,8 +11,8 @@ from evograph.scores.score import CRITERIA, Score
 
 __all__ = ["Family", "Input", "Prior", "inputs_of"]
 
-type Input = Literal["discrete", "continuous", "covariance"]
-"""A type of column, or a covariance matrix in place of rows."""
+type Input = Literal["discrete", "continuous", "covariance", "missing"]
+"""A type of column, a covariance matrix in place of rows, or rows with missing cells."""
 
 
 def inputs_of(dataset: Dataset) -> list[Input]:
@@ -39,11 +39,13 @@ class Family:
 
     name: str
     takes: Collection[Input]
-    scores: Mapping[str, Callable[[Dataset], type[Score]]]
-    """By the name of each kind of graph served, what picks the score's class for a data set."""
+    scores: Mapping[str, Callable[[Dataset], Callable[[Dataset, str, str, float], Score]]]
+    """By the name of each kind of graph served, what picks the score's maker for a data set."""
     priors: Mapping[str, type[Prior]] = field(default_factory=dict)
     """By the name of their score."""
     default_under: Collection[str] = CRITERIA
     """The criteria under which it is chosen unasked, if no earlier family takes the data."""
+    fits_one_offs: bool = True
+    """Whether a level with a row or two leaves the likelihood bounded."""
     tied_arrows: Callable[[Graph, Space], list[Edge]] = lambda dag, space: []
     """Lists the arrows that it cannot direct, although it is not score-equivalent."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evograph.data.dataset import Dataset
+from evograph.families.adaptive import ADAPTIVE
 from evograph.families.conditional import CONDITIONAL_GAUSSIAN, HETEROGENEOUS, HOMOGENEOUS
 from evograph.families.discrete import DISCRETE
 from evograph.families.family import Family, Prior, inputs_of
@@ -20,7 +21,7 @@ __all__ = ["FAMILIES", "score_for", "tied_arrows"]
 FAMILIES = {
     family.name: family
     for family in (
-        *(GAUSSIAN, DISCRETE),
+        *(ADAPTIVE, GAUSSIAN, DISCRETE),
         *(MIXED, CONDITIONAL_GAUSSIAN, ADDITIVE),
         *(HOMOGENEOUS, HETEROGENEOUS),
     )
@@ -48,6 +49,7 @@ def score_for(
     is_local = kind.has_dag and hasattr(score, "local_score")
     if is_local or (callable(score) and not isinstance(score, type)):
         _refuse_options("A score of your own", "custom", penalty, family)
+        dataset = dataset.complete()
         return CustomLocalScore(dataset, score) if is_local else CustomScore(dataset, score, kind)
     serving = {name: each for name, each in FAMILIES.items() if kind.name in each.scores}
     owners = [each for each in serving.values() if kind.has_dag]
@@ -57,11 +59,14 @@ def score_for(
                 _refuse_options(prior.__name__, owner.name, penalty, family)
                 _check_inputs(kind, dataset, owner, f"score {prior.__name__}")
                 chosen: Prior = score if isinstance(score, prior) else prior()
-                return chosen.marginal_score(dataset, owner.name)
+                return chosen.marginal_score(dataset.complete(), owner.name)
     marginal = [name for owner in owners for name in owner.priors]
     check_choice("score", score, [*CRITERIA, *sorted(marginal)])
     family = _default(kind, dataset, score) if family is None else family
     check_choice(f"family for {kind.plural}", family, list(serving))
+    if "missing" not in serving[family].takes:
+        # The other scores stay comparable with other programs', wherever they have a fit at all.
+        dataset = dataset.complete(one_offs=score == "ebic" or not serving[family].fits_one_offs)
     _check_inputs(kind, dataset, serving[family], f"family {family!r}")
     return serving[family].scores[kind.name](dataset)(dataset, family, score, penalty)
 

@@ -46,7 +46,7 @@ class Problem:
     @property
     def dataset(self) -> Dataset:
         """The data."""
-        return self.score.dataset
+        return self.score.source
 
     def workspace[Workspace](self, kind: Callable[[Any, Space], Workspace]) -> Workspace:
         """Give this problem's own ``kind(score, space)``, such as a memo. It is never pickled."""
@@ -97,7 +97,12 @@ class Problem:
 
     def fresh(self) -> Problem:
         """Give a copy that shares the data but no cache, for another thread or a fair timing."""
-        return replace(self, score=copy.deepcopy(self.score, {id(self.dataset): self.dataset}))
+        return replace(
+            self,
+            score=copy.deepcopy(
+                self.score, {id(data): data for data in (self.dataset, self.score.dataset)}
+            ),
+        )
 
     def emptied(self) -> Problem:
         """Give a `fresh` copy whose local scores go on being counted with this problem's."""

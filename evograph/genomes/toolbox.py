@@ -8,10 +8,10 @@ from typing import Any
 
 from deap import base
 
-from evograph.data.dataset import DataLike, as_dataset
+from evograph.data.dataset import DataLike, Dataset, as_dataset
 from evograph.families.registry import score_for
 from evograph.foundation.errors import EvographError, check_choice
-from evograph.foundation.options import check_options
+from evograph.foundation.options import check_options, options_of
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
@@ -51,11 +51,16 @@ def problem_for(
     budget: Budget | None = None,
     **model: Any,
 ) -> Problem:
-    """Set up a search for any kind of graph. ``model`` holds the score, penalty and family."""
+    """Set up a search for any kind of graph.
+
+    ``model`` holds the score, penalty and family, and any options of `Dataset`.
+    """
     if knowledge is not None and not hasattr(knowledge, "constrain"):
         raise EvographError(f"knowledge must be an eg.Knowledge, not {type(knowledge).__name__}.")
-    dataset = as_dataset(data)
-    score = score_for(kind, dataset, **model)
+    if reading := {name: model.pop(name) for name in options_of(Dataset) if name in model}:
+        data = as_dataset(data, **reading)
+    score = score_for(kind, as_dataset(data), **model)
+    dataset = score.source
     whole = score.restrict(
         Space.unconstrained(
             dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
@@ -80,6 +85,7 @@ def dag_problem(
     family: str | None = None,
     knowledge: Knowledge | None = None,
     budget: Budget | None = None,
+    **options: Any,
 ) -> Problem:
     """Set up the score and the space of a search for a DAG. The options are `learn_dag`'s.
 
@@ -90,9 +96,9 @@ def dag_problem(
     >>> eg.dag_problem(eg.example(), score="bic")
     <Problem: gaussian bic, DAGs over 8 variables>
     """
-    return problem_for(
-        DAG, data, score=score, penalty=penalty, family=family, knowledge=knowledge, budget=budget
-    )
+    check_options(options, dag_problem, Dataset)
+    options |= {"score": score, "penalty": penalty, "family": family}
+    return problem_for(DAG, data, knowledge=knowledge, budget=budget, **options)
 
 
 def undirected_problem(
@@ -103,6 +109,7 @@ def undirected_problem(
     family: str | None = None,
     knowledge: Knowledge | None = None,
     decomposable: bool = False,
+    **options: Any,
 ) -> Problem:
     """Set up a search for an undirected graph. The options are `learn_undirected`'s.
 
@@ -111,8 +118,9 @@ def undirected_problem(
     >>> eg.undirected_problem(eg.example(), score="bic")
     <Problem: gaussian bic, graphs over 8 variables>
     """
-    model: dict[str, Any] = {"score": score, "penalty": penalty, "family": family}
-    return problem_for(UNDIRECTED, data, **model, knowledge=knowledge, decomposable=decomposable)
+    check_options(options, undirected_problem, Dataset)
+    options |= {"score": score, "penalty": penalty, "family": family}
+    return problem_for(UNDIRECTED, data, **options, knowledge=knowledge, decomposable=decomposable)
 
 
 def genome_class(name: str) -> type[Genome]:
@@ -201,7 +209,7 @@ def dag_toolbox(
     >>> eg.Memetic().run(toolbox).dag
     <Graph (dag): 8 nodes, 9 edges>
     """
-    check_options(options, dag_toolbox, dag_problem)
+    check_options(options, dag_toolbox, dag_problem, Dataset)
     return toolbox_for(dag_problem(data, **options), genome, improve=improve)
 
 
@@ -219,5 +227,5 @@ def undirected_toolbox(
     >>> eg.undirected_toolbox(eg.example()).individual()
     <Triangle over 8 variables>
     """
-    check_options(options, undirected_toolbox, undirected_problem)
+    check_options(options, undirected_toolbox, undirected_problem, Dataset)
     return toolbox_for(undirected_problem(data, **options), genome, improve=improve)

@@ -100,7 +100,7 @@ def type_lines(result: Result, most: int | None = None) -> list[str]:
             lines.append(f"All columns are {kind}.")
         elif names:
             lines.append(f"{kind.capitalize()}: {', '.join(_cut(names, most))}")
-    return lines
+    return lines + (result.reading.sentences() if result.reading else [])
 
 
 def _cut(items: list[str], most: int | None) -> list[str]:

@@ -43,8 +43,10 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
 
 
 def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
+    if score.dataset is not score.source:  # then slopes are not in the data's units
+        return {}
     try:
-        model = DagModel(score.dataset, dag, family=score.family)
+        model = DagModel(score.dataset, dag, family=None if score.reading else score.family)
     except EvographError:  # a Bayesian score or the user's own may favour a DAG that has no fit
         return {}
     # All of a node's parameters but its variance use up a degree of freedom.
@@ -66,7 +68,9 @@ def _partial_correlations(score: Score, graph: Graph) -> dict[Edge, tuple[float,
         adjacent = graph.adjacency_matrix().loc[names, names].to_numpy(np.bool_)
         matrix = pd.DataFrame(surrogate_of(dataset).partial_correlations(adjacent), columns=names)
     else:
-        matrix = UndirectedModel(dataset, graph, family=score.family).partial_correlations
+        matrix = UndirectedModel(
+            dataset, graph, None if score.reading else score.family
+        ).partial_correlations
     place: dict[Hashable, int] = {name: number for number, name in enumerate(matrix.columns)}
     values = matrix.to_numpy()
     return {(a, b): (float(values[place[a], place[b]]),) for a, b in edges}

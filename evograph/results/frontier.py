@@ -74,7 +74,7 @@ class Frontier:
         """What two frontiers must share for their fits and complexities to be comparable."""
         score = self._score
         return {
-            "data": score.dataset.fingerprint,
+            "data": score.source.fingerprint,
             "kind of graph": self.space.kind.edge_kind,
             "family": score.family,
             "score": score.name,

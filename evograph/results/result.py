@@ -18,6 +18,7 @@ from evograph.graphs.space import Space
 from evograph.results.description import describe, repeating_call, settings_of, what_differs
 from evograph.results.frontier import Frontier
 from evograph.results.search_record import DataSummary, Search, Tally
+from evograph.scores.reading import Reading
 lazy from evograph.graphs.stability import Stability
 lazy from evograph.report.drawing import draw
 lazy from evograph.report.notebook import result_html
@@ -175,6 +176,11 @@ class Result:
     def problem(self) -> Problem:
         """The score, with its data, and the space."""
         return self.search.problem
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        """How the adaptive family read each column, and the cells that it discounted."""
+        return self.problem.score.reading
 
     @cached_property
     def data(self) -> DataSummary:

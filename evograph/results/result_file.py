@@ -18,6 +18,7 @@ from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary, Tally
+from evograph.scores.reading import Reading
 
 __all__ = ["load_result", "save_result"]
 
@@ -40,6 +41,7 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
     content = {name: getattr(result, name) for name in _AS_THEY_ARE} | {
         "settings": result.settings,
         "local_scores": result.local_scores,
+        "reading": result.reading and result.reading.to_data(place),
         "data": data._asdict() | {"types": list(data.types.values()), "notes": list(data.notes)},
         "arcs": arcs_of(result.masks).tolist(),
         "edges": {measure: edges[measure].tolist() for measure in edges.columns[3:]},
@@ -91,6 +93,7 @@ def _rebuild(document: dict[str, Any]) -> Result:
     types = dict(zip(columns, data["types"], strict=True))
     result.data = DataSummary(data["n"], data["rows"], types, tuple(data["notes"]))
     result.settings, result.local_scores = content["settings"], content.get("local_scores")
+    result.reading = content.get("reading") and Reading.from_data(content["reading"], columns)
     measures = {name: np.array(values, np.float64) for name, values in content["edges"].items()}
     result._measured_edges = result.graph.edges.assign(**measures)
     result._near_best = [(m["score"], _masks(m["arcs"], space)) for m in content["alternatives"]]

@@ -11,6 +11,7 @@ from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import check_number
 from evograph.graphs.space import Space
+from evograph.scores.reading import Reading
 
 __all__ = ["CRITERIA", "Evaluation", "Penalties", "Score"]
 
@@ -48,6 +49,8 @@ class Score(ABC):
 
     Attributes
     ----------
+    source, reading
+        The table, and how its columns were read, where a family made ``dataset`` from that.
     edge_cost
         What an edge adds to the complexity beyond its parameters. Only ``"ebic"`` has one.
     meter
@@ -60,10 +63,12 @@ class Score(ABC):
     """
 
     equivalent, mixed, shared = True, False, True
+    reading: Reading | None = None
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         check_number("penalty", penalty)
         self.dataset, self.family, self.name, self.penalty = dataset, family, name, float(penalty)
+        self.source = dataset
         self.choice: object = name  # what to pass as ``score`` to get this one again
         self.meter = np.zeros(1, np.int64)
         self.parameter_cost = {"aic": 2.0}.get(name, math.log(dataset.n) * self.penalised)

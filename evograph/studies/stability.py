@@ -121,13 +121,16 @@ def _resample(dataset: Dataset, method: str, rng: np.random.Generator) -> tuple[
     """
     resample = dataset.resampled(_draw_weights(dataset, method, rng))
     n_rows, levels = len(resample.weights), list(resample.levels)
-    varying = np.concatenate([np.ones(len(levels), np.bool_), resample.values.any(axis=1)])
+    varying = np.concatenate(
+        [np.ones(len(levels), np.bool_), np.nan_to_num(resample.values).any(axis=1)]
+    )
     for node, codes in enumerate(resample.codes):
-        seen = np.bincount(codes, minlength=len(levels[node])) > 0
-        if seen.sum() == 1:
+        seen = np.bincount(codes + 1, minlength=len(levels[node]) + 1)[1:] > 0
+        if seen.sum() < 2:
             codes[:], levels[node], varying[node] = np.arange(n_rows) % 2, (0, 1), False
         elif not seen.all():
-            codes[:], levels[node] = (seen.cumsum() - 1)[codes], tuple(compress(levels[node], seen))
+            codes[:] = np.append(seen.cumsum() - 1, -1)[codes]
+            levels[node] = tuple(compress(levels[node], seen))
     resample.levels = tuple(levels)
     if (constant := ~varying[len(levels) :]).any():
         resample.values[constant] = rng.standard_normal((constant.sum(), n_rows))
@@ -139,7 +142,7 @@ def _search_resample(
     search: Search, method: str, stop: Stop | None, seed: np.random.SeedSequence
 ) -> Graph:
     rng, score, space = np.random.default_rng(seed), search.problem.score, search.problem.space
-    resample, varying = _resample(score.dataset, method, rng)
+    resample, varying = _resample(score.source, method, rng)
     if not varying.any():  # as when all of its observations come from one row
         empty = space.kind.graph(space.columns, ())
         return space.kind.pattern(empty, space) if score.equivalent else empty

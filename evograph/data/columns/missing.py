@@ -1,4 +1,4 @@
-"""Missing cells, and what is left of a table without them."""
+"""Missing cells and one-off answers, and what is left of a table without them."""
 
 from collections.abc import Hashable
 
@@ -9,18 +9,30 @@ from evograph.data.columns.types import Columns, is_constant
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError
 
-__all__ = ["MISSING_RULES", "close_gaps"]
+__all__ = ["MISSING_RULES", "handle_missing", "one_off_levels"]
 
-MISSING_RULES = ("few", "drop", "level")
+MISSING_RULES = ("keep", "few", "drop", "level")
 
 _MOST_LOST = 0.1
 _MISSING_LEVEL = "(missing)"
+_FEWEST_ROWS, _MOST_ONE_OFF = 50, 0.05
 
 
-def close_gaps(
+def one_off_levels(totals: Floats) -> list[int]:
+    """List the levels seen once or twice, if two common ones hold nearly all the other rows.
+
+    Each would cost a common level's parameters, for no evidence.
+    """
+    is_rare, n = (totals > 0) & (totals <= 2), totals.sum()
+    if n < _FEWEST_ROWS or (totals > 4).sum() < 2 or totals[is_rare].sum() > _MOST_ONE_OFF * n:
+        return []
+    return list(map(int, np.flatnonzero(is_rare)))
+
+
+def handle_missing(
     columns: Columns, weights: Floats | None, rule: str, notes: list[str]
 ) -> Floats | None:
-    """Drop incomplete rows, unused levels and constant columns in place; give the weights left."""
+    """Drop rows by the rule, then unused levels and constant columns; give the weights left."""
     if columns.complete:
         return weights
     if rule == "level":
@@ -32,6 +44,14 @@ def close_gaps(
         gaps[columns.measured[row]] = np.isnan(columns.values[row])
     if not gaps:
         return weights
+    if rule == "keep":
+        if len(gaps) < len(columns.factors) + len(columns.measured):
+            return weights
+        kept = ~np.logical_and.reduce(list(gaps.values()))
+        if not kept.all():
+            notes.append(f"Dropped {np.count_nonzero(~kept):,} rows without any cell.")
+            columns.keep_rows(kept)
+        return None if weights is None else weights[kept]
     kept = ~np.logical_or.reduce(list(gaps.values()))
     sizes = np.ones(len(kept)) if weights is None else weights
     n, lost = int(sizes.sum()), int(sizes[~kept].sum())
@@ -44,13 +64,13 @@ def close_gaps(
             ways.append("pass missing_values=[] if a cell such as NA is a real level")
         if lost < n:
             ways.insert(0, "pass missing='drop' to use the complete rows all the same")
+        ways.append("use every row, with the default family, score and rule for missing cells")
         raise EvographError(
             f"{loss} have missing cells, and at most {_MOST_LOST:.0%} are dropped unasked. "
             f"Missing by column: {by_column}. You can {'; or '.join(ways)}."
         )
     notes.append(f"Dropped {loss} with missing cells: {by_column}.")
-    columns.values = columns.values.compress(kept, axis=1)
-    columns.factors = {name: Factor(f.codes[kept], f.levels) for name, f in columns.factors.items()}
+    columns.keep_rows(kept)
     _set_constants_aside(columns)
     return None if weights is None else weights[kept]
 
@@ -62,6 +82,7 @@ def _make_gaps_levels(columns: Columns, notes: list[str]) -> None:
             labels = [*levels, _MISSING_LEVEL]
             factor = Factor(np.where(gaps, len(levels), codes.astype(np.int32)), labels)
             columns.factors[name], filled[name] = factor.relabelled(labels), int(gaps.sum())
+            columns.ordered[name] = False
     if filled:
         notes.append(f"Missing cells became the level {_MISSING_LEVEL!r}: {_list_counts(filled)}.")
 

@@ -4,12 +4,23 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from evograph.foundation.arrays import Floats
+from evograph.foundation.arrays import Bools, Floats
 from evograph.foundation.errors import EvographError, quote
 
-__all__ = ["centre", "check_scales", "correlate"]
+__all__ = ["centre", "check_scales", "correlate", "fill_with_means"]
 
 _EXTREME = 1e140
+
+
+def fill_with_means(values: Floats, weights: Floats | None) -> tuple[Bools | None, Floats]:
+    """Replace NaN in place. Give where it was, if anywhere, and what mends the spreads."""
+    if not np.isnan(values.sum()):
+        return None, np.ones(len(values))
+    missing = np.isnan(values)
+    sizes = ~missing * (1.0 if weights is None else weights)
+    totals = sizes.sum(axis=1).clip(1)
+    np.copyto(values, (np.nansum(values * sizes, axis=1) / totals)[:, None], where=missing)
+    return missing, np.sqrt((values.shape[1] if weights is None else weights.sum()) / totals)
 
 
 def centre(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:

@@ -41,6 +41,10 @@ class Columns:
         Why each of the other columns is not modelled.
     complete
         Whether it is already known that no cell is missing.
+    ordered
+        Whether a discrete column has an order, where that is known.
+    index
+        The rows' labels.
     """
 
     measured: list[Hashable]
@@ -48,6 +52,13 @@ class Columns:
     factors: dict[Hashable, Factor] = field(default_factory=dict)
     set_aside: dict[Hashable, str] = field(default_factory=dict)
     complete: bool = False
+    ordered: dict[Hashable, bool] = field(default_factory=dict)
+    index: pd.Index[Any] = field(default_factory=lambda: pd.RangeIndex(0))
+
+    def keep_rows(self, kept: Bools) -> None:
+        """Drop the other rows."""
+        self.values, self.index = self.values.compress(kept, axis=1), self.index[kept]
+        self.factors = {name: f._replace(codes=f.codes[kept]) for name, f in self.factors.items()}
 
 
 def type_columns(
@@ -57,6 +68,7 @@ def type_columns(
     weights: Floats | None,
     discrete: Collection[Hashable] | None,
     continuous: Collection[Hashable],
+    ordinal: Collection[Hashable],
 ) -> Columns:
     """Type every column, by its cells unless ``discrete`` or ``continuous`` settles it."""
     dtypes = frame.dtypes.tolist()
@@ -78,6 +90,7 @@ def type_columns(
             continue
         listed, forced = name in (discrete or ()), name in continuous
         cells = reader.read(column, discrete=listed, continuous=forced)
+        listed |= name in ordinal and isinstance(cells, Factor)
         is_text = column.dtype.kind == "O" and not reader.table.untyped
         typed: NDArray[Any] | Factor | str
         if isinstance(cells, Factor):
@@ -86,7 +99,7 @@ def type_columns(
         elif listed:
             typed = _as_factor(cells)
         else:
-            may_be_codes = not forced and (discrete is None or is_text)
+            may_be_codes = not forced and (discrete is None or is_text or name in ordinal)
             typed = _type_numbers("" if forced else str(name), cells, weights, may_be_codes)
         if isinstance(typed, str):
             columns.set_aside[name] = typed
@@ -111,8 +124,8 @@ def type_columns(
 
 def is_constant(values: Floats) -> Bools:
     """Tell for each row of a matrix whether it varies by no more than rounding error."""
-    low, high = values.min(axis=1), values.max(axis=1)
-    return np.asarray(high - low <= 4 * np.spacing(np.abs(high)))
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    return np.asarray(~(high - low > 4 * np.spacing(np.abs(high))))
 
 
 def _plainly_continuous(values: Floats) -> Bools:

@@ -24,7 +24,10 @@ def _dag_score(dataset: Dataset) -> type[Score]:
 
 
 CONDITIONAL_GAUSSIAN: Family = Family(
-    "conditional-gaussian", takes={"discrete", "continuous"}, scores={"dag": _dag_score}
+    "conditional-gaussian",
+    takes={"discrete", "continuous"},
+    scores={"dag": _dag_score},
+    fits_one_offs=False,
 )
 HOMOGENEOUS: Family = Family(
     "homogeneous",
@@ -32,5 +35,8 @@ HOMOGENEOUS: Family = Family(
     scores={"undirected": lambda _: HomogeneousScore},
 )
 HETEROGENEOUS: Family = Family(
-    "heterogeneous", takes=HOMOGENEOUS.takes, scores={"undirected": lambda _: HeterogeneousScore}
+    "heterogeneous",
+    takes=HOMOGENEOUS.takes,
+    scores={"undirected": lambda _: HeterogeneousScore},
+    fits_one_offs=False,
 )

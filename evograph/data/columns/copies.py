@@ -1,0 +1,55 @@
+"""Rows that are there more than once, although chance could not have made them equal."""
+
+import numpy as np
+
+from evograph.data.columns.types import Columns
+from evograph.foundation.arrays import Bools, Floats, Ints
+
+__all__ = ["find_copies"]
+
+_FEWEST_ROWS = 20
+_MARGIN = 10  # times as many equal rows as chance would give
+
+
+def find_copies(columns: Columns) -> Bools:
+    """Mark each row that repeats an earlier one, if rounding and few levels cannot explain that.
+
+    Chance makes far more rows equal in all but the finest measurement than in that too, so those
+    tell how many to expect. Rows with that measurement at 0 or an end may be equal by nature.
+    """
+    values = columns.values
+    copies = np.zeros(values.shape[1], np.bool_)
+    if len(columns.factors) + len(values) < 2 or not len(values):
+        return copies
+    leading = np.sort(values[0])
+    if not (leading[1:] == leading[:-1]).any() and not np.isnan(leading[-1]):
+        return copies
+    finest = values[np.argmax([len(np.unique(row[:1000])) for row in values])]
+    keys = [_hashed(row, place) for place, row in enumerate(values)]
+    keys += [_hashed(f.codes, -1 - place) for place, f in enumerate(columns.factors.values())]
+    whole = np.sum(keys, axis=0)
+    own = next(key for key, row in zip(keys, values, strict=False) if np.shares_memory(row, finest))
+    firsts = np.unique(whole, return_index=True)[1]
+    copies[:] = (finest != 0) & (finest > np.nanmin(finest)) & (finest < np.nanmax(finest))
+    copies[firsts] = False
+    if not copies.any() or len(firsts) < _FEWEST_ROWS:
+        return np.zeros_like(copies)
+    chance = (_count_pairs(own[firsts]) + 1) / (len(firsts) * (len(firsts) - 1) / 2)
+    expected = (_count_pairs((whole - own)[firsts]) + 1) * chance / max(1 - chance, 1e-9)
+    if copies.sum() < _MARGIN * (expected + np.sqrt(expected) / 2):
+        return np.zeros_like(copies)
+    copies[:] = True
+    copies[firsts] = False
+    return copies & ~np.isnan(finest)
+
+
+def _hashed(cells: Floats | Ints | np.typing.ArrayLike, salt: int) -> np.typing.NDArray[np.uint64]:
+    words = np.add(cells, 0.0).view(np.uint64) + np.uint64(salt % 2**64)
+    for _ in range(2):
+        words = (words ^ words >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray(words ^ words >> np.uint64(29))
+
+
+def _count_pairs(keys: np.typing.NDArray[np.uint64]) -> float:
+    sizes = np.unique(keys, return_counts=True)[1]
+    return float(sizes @ (sizes - 1) / 2)
