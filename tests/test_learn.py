@@ -90,7 +90,11 @@ def test_the_hand_made_memetic_algorithm_finds_the_optimum():
 
 def test_arrows_that_a_mixed_table_cannot_decide_are_named():
     table = eg.example().assign(shade=np.random.default_rng(0).choice(["no", "yes"], 500))
-    (line,) = (line for line in str(eg.learn_dag(table)).splitlines() if "do not decide" in line)
+    (line,) = (
+        line
+        for line in str(eg.learn_dag(table, family="mixed")).splitlines()
+        if "do not decide" in line
+    )
     assert line.count("->") == 3
     assert "harvest" not in line
 

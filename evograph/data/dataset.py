@@ -280,7 +280,7 @@ class Dataset:
         """
         rare = self.one_offs if one_offs else {}
         strays = np.logical_or.reduce([np.isin(self.codes[node], rare[node]) for node in rare])
-        one_offs = bool(rare) and self.weights[strays].sum() <= 0.05 * self.n
+        one_offs = bool(rare and self.weights[strays].sum() <= 0.05 * self.n)
         if not (one_offs or self.n_missing):
             return self
         other = copy.copy(self)

@@ -154,12 +154,16 @@ def test_the_dependence_that_few_rows_force_is_accepted(n, p):
 def test_missing_cells():
     frame = mixed()
     frame.loc[:3, "x0"], frame.loc[3:5, "h0"] = np.nan, None
-    dataset = eg.Dataset(frame)
+    kept = eg.Dataset(frame)
+    assert (kept.n, kept.n_missing, kept.notes) == (60, 7, ())
+    np.testing.assert_allclose(kept.to_frame()["x0"], frame["x0"])
+    dataset = kept.complete()
     assert dataset.fingerprint == eg.Dataset(frame.dropna()).fingerprint
+    assert dataset.fingerprint == eg.Dataset(frame, missing="few").fingerprint
     assert "6 of 60 rows" in dataset.notes[0]
     frame.loc[6, "h0"] = None
     with pytest.raises(eg.EvographError, match=r"4 in 'h0', 4 in 'x0'.*missing='drop'"):
-        eg.Dataset(frame)
+        eg.Dataset(frame).complete()
     assert eg.Dataset(frame, missing="drop").n == 53
     assert eg.Dataset(frame, missing="level").n == 56
     assert eg.Dataset(frame.fillna({"x0": -99}), columns=["x0"], missing_values=[-99]).n == 56

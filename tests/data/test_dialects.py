@@ -85,7 +85,7 @@ def test_a_declared_category_keeps_its_text(read):
     dataset = eg.Dataset(CASES / "codes_small.csv", discrete=["item"])
     assert levels(dataset, "item") == ("1.1", "1.10", "1.2", "1.20", "2.1", "2.10", "2.2", "2.20")
     text = "a;b;c\n" + "010;2;1.100\n9;10;1.1\n007;2;987\n" * 9 + "-99;.;1.1\n"
-    dataset = read(text, discrete=["a", "b", "c"], missing_values=[-99])
+    dataset = read(text, discrete=["a", "b", "c"], missing_values=[-99]).complete()
     assert dataset.n == 27
     assert [levels(dataset, name) for name in "abc"] == [
         ("007", "9", "010"),

@@ -36,7 +36,7 @@ def stata(request, tmp_path):
 
 
 def test_stata_labels_are_levels_without_an_order(stata):
-    dataset = eg.Dataset(stata)
+    dataset = eg.Dataset(stata).complete()
     assert levels(dataset) == {
         "health": ("poor", "fair", "good"),
         "region": ("west", "east", "other (3)", "other (4)"),
@@ -50,7 +50,7 @@ def test_stata_labels_are_levels_without_an_order(stata):
 def test_options_apply_to_codes_and_labels(stata):
     dataset = eg.Dataset(stata, missing_values=[4, "poor"], missing="drop")
     assert levels(dataset) == {"health": ("fair", "good"), "region": ("west", "east", "other")}
-    health = eg.Dataset(stata, continuous=["health"]).to_frame()["health"]
+    health = eg.Dataset(stata, continuous=["health"]).complete().to_frame()["health"]
     assert health.head(3).tolist() == pytest.approx([1, 2, 3])
 
 
@@ -73,7 +73,7 @@ def test_spss_gives_its_missing_codes_and_its_order(tmp_path, compress):
         variable_measure={"health": "ordinal", "region": "nominal"},
         compress=compress,
     )
-    dataset = eg.Dataset(tmp_path / "t")
+    dataset = eg.Dataset(tmp_path / "t").complete()
     assert (dataset.n, levels(dataset)["health"]) == (58, ("poor", "fair", "good"))
     assert ordered(tmp_path / "t") == ["health"]
     (tmp_path / "t").write_bytes((tmp_path / "t").read_bytes()[:300])

@@ -92,7 +92,7 @@ def test_measurements_are_not_set_aside_for_their_names():
 
 def test_a_numeric_code_for_missing_leaves_the_usual_markers(tmp_path):
     text = "g,x\nNA,1.5\na,-99\n" + "".join(f"{'ab'[i % 2]},{x}\n" for i, x in enumerate(NOISE))
-    dataset = from_text(tmp_path, text, missing_values=[-99])
+    dataset = from_text(tmp_path, text, missing_values=[-99]).complete()
     assert (dataset.n, dataset.levels) == (60, (("a", "b"),))
 
 

@@ -139,7 +139,7 @@ def test_the_decimal_option_settles_doubt(read, mark, total):
     ],
 )
 def test_small_and_odd_tables(read, content, columns, n):
-    dataset = read(content)
+    dataset = read(content).complete()
     assert (dataset.columns, dataset.n) == (tuple(columns), n)
 
 
@@ -174,7 +174,7 @@ def test_a_covariance_file(read):
     ],
 )
 def test_reference_files(file, n, discrete, continuous):
-    dataset = eg.Dataset(REFERENCE / file)
+    dataset = eg.Dataset(REFERENCE / file).complete()
     assert (dataset.n, dataset.n_discrete, len(dataset.means)) == (n, discrete, continuous)
 
 

@@ -1,11 +1,14 @@
 """Rows that are there more than once, although chance could not have made them equal."""
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from evograph.data.columns.types import Columns
-from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.foundation.arrays import Bools
 
 __all__ = ["find_copies"]
+
+type _Keys = NDArray[np.uint64]
 
 _FEWEST_ROWS = 20
 _MARGIN = 10  # times as many equal rows as chance would give
@@ -24,11 +27,11 @@ def find_copies(columns: Columns) -> Bools:
     leading = np.sort(values[0])
     if not (leading[1:] == leading[:-1]).any() and not np.isnan(leading[-1]):
         return copies
-    finest = values[np.argmax([len(np.unique(row[:1000])) for row in values])]
-    keys = [_hashed(row, place) for place, row in enumerate(values)]
-    keys += [_hashed(f.codes, -1 - place) for place, f in enumerate(columns.factors.values())]
-    whole = np.sum(keys, axis=0)
-    own = next(key for key, row in zip(keys, values, strict=False) if np.shares_memory(row, finest))
+    place = int(np.argmax([len(np.unique(row[:1000])) for row in values]))
+    keys = [_hashed(row, salt) for salt, row in enumerate(values)]
+    keys += [_hashed(f.codes, -1 - salt) for salt, f in enumerate(columns.factors.values())]
+    whole: _Keys = np.sum(keys, axis=0, dtype=np.uint64)
+    finest, own = values[place], keys[place]
     firsts = np.unique(whole, return_index=True)[1]
     copies[:] = (finest != 0) & (finest > np.nanmin(finest)) & (finest < np.nanmax(finest))
     copies[firsts] = False
@@ -40,16 +43,17 @@ def find_copies(columns: Columns) -> Bools:
         return np.zeros_like(copies)
     copies[:] = True
     copies[firsts] = False
-    return copies & ~np.isnan(finest)
+    copies[np.isnan(finest)] = False
+    return copies
 
 
-def _hashed(cells: Floats | Ints | np.typing.ArrayLike, salt: int) -> np.typing.NDArray[np.uint64]:
+def _hashed(cells: ArrayLike, salt: int) -> _Keys:
     words = np.add(cells, 0.0).view(np.uint64) + np.uint64(salt % 2**64)
     for _ in range(2):
         words = (words ^ words >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
     return np.asarray(words ^ words >> np.uint64(29))
 
 
-def _count_pairs(keys: np.typing.NDArray[np.uint64]) -> float:
+def _count_pairs(keys: _Keys) -> float:
     sizes = np.unique(keys, return_counts=True)[1]
     return float(sizes @ (sizes - 1) / 2)

@@ -85,7 +85,7 @@ class _Adaptation:
                 if self.scales[node] == "ranks" and columns.n_values(node) == 2:
                     self.scales[node] = "levels"
         shapes = choose_shapes(design, self.sample, self.scales, coarse, self.pilots)
-        for node in np.flatnonzero(shapes.is_raw):
+        for node in np.flatnonzero(shapes.is_raw).tolist():
             self.scales[node] = "values"
         curved = tuple(dataset.names[node] for node in np.flatnonzero(shapes.bends.any(axis=0)))
         reading = self._reading(curved=curved, has_shape=bool(shapes.has_shape.any()))

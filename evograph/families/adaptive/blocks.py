@@ -62,7 +62,8 @@ def departure[Value: (float, Floats)](odd: Value, even: Value) -> Value:
     """Approximate twice the negentropy from the means of the `contrasts` [2]_."""
     tails = (even - _EVEN_MEAN) / math.sqrt(_EVEN_VARIANCE)
     # The square alone makes a third of a uniform variable's, and too much of a long tail's.
-    return odd**2 / _ODD_VARIANCE + tails**2 / np.maximum(1 + 1.5 * tails, 0.35)
+    gain: Value = odd**2 / _ODD_VARIANCE + tails**2 / np.maximum(1 + 1.5 * tails, 0.35)
+    return gain
 
 
 inline(contrasts)
@@ -212,7 +213,9 @@ def _gain_from_shape(model: BlockModel, node: int, size: int) -> float:
     scale = math.sqrt(count / max(dot(noise, noise, count), 1e-12))
     for row in range(count):
         noise[row], evens[row] = contrasts(scale * noise[row])
-    return count * departure(dot(noise, ones, count) / count, dot(evens, ones, count) / count)
+    odd, even = dot(noise, ones, count) / count, dot(evens, ones, count) / count
+    gain: float = count * departure(odd, even)
+    return gain
 
 
 @subroutine

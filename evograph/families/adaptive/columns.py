@@ -20,10 +20,9 @@ _MOST_INSPECTED, _MOST_DRAWN = 20_000, 100_000
 
 def standardised(rows: Floats) -> Floats:
     """Give each row a mean of 0 and, unless it is constant, a variance of 1."""
-    centred = rows - rows.mean(axis=-1, keepdims=True)
+    centred: Floats = rows - rows.mean(axis=-1, keepdims=True)
     squares = np.vecdot(centred, centred)[..., None] / rows.shape[-1]
-    centred *= squares.clip(1e-24) ** -0.5
-    return centred
+    return np.asarray(np.multiply(centred, squares.clip(1e-24) ** -0.5, out=centred))
 
 
 def shape_statistics(rows: Floats) -> Floats:
@@ -96,7 +95,7 @@ class Columns:
 
     def values(self, node: int) -> Floats:
         """Give each row's cell."""
-        return self.cells[node][self._rows]
+        return np.asarray(self.cells[node][self._rows])
 
     def discount(self, node: int, rows: Bools) -> None:
         """Make some cells of the whole table unknown."""

@@ -110,7 +110,7 @@ class Design:
         covariance /= spreads
         covariance /= spreads[:, None]
         np.fill_diagonal(covariance, 1 + _RIDGE)
-        for node in np.flatnonzero(self.n_lines > 1):
+        for node in np.flatnonzero(self.n_lines > 1).tolist():
             lines = self.lines(node)
             inverse = np.linalg.inv(np.linalg.cholesky(covariance[lines, lines]))
             covariance[lines] = inverse @ covariance[lines]
@@ -124,9 +124,11 @@ class Design:
         if not count:
             return np.empty((len(spreads), 0))
         totals = self.weights.cumsum()
-        rows = self.rows.take(totals.searchsorted((np.arange(count) + 0.5) * totals[-1] / count), 1)
+        rows: Floats = self.rows.take(
+            totals.searchsorted((np.arange(count) + 0.5) * totals[-1] / count), 1
+        )
         rows = (rows - rows.mean(axis=1)[:, None]) / spreads[:, None]
-        for node in np.flatnonzero(self.n_lines > 1):
+        for node in np.flatnonzero(self.n_lines > 1).tolist():
             lines = rows[self.lines(node)]
             gram = lines @ lines.T / count + _RIDGE * np.eye(len(lines))
             lines[:] = np.linalg.solve(np.linalg.cholesky(gram), lines)

@@ -25,7 +25,7 @@ def inflation_of(
     """
     size, n, weights = len(columns), columns.n, columns.weights
     known = np.ones(size)
-    for node in np.flatnonzero(hidden):
+    for node in np.flatnonzero(hidden).tolist():
         known[node] = np.sqrt(max(1 - hidden[node], 0.1) * columns.margin(node).reliability)
     factors = 1 / np.outer(known, known)
     partial = [node for node in range(size) if len(columns.unknown(node))]

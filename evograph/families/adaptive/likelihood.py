@@ -57,7 +57,7 @@ class Likelihood:
         design = self._trials[int(is_raw[node])].design
         own = design.rows[design.lines(node)]
         blocks, is_line = [], []
-        for parent in np.flatnonzero(parents[node]):
+        for parent in np.flatnonzero(parents[node]).tolist():
             trial = self._trials[int(is_raw[parent])]
             lines, end = trial.design.lines(parent), trial.design.firsts[parent + 1]
             end = end if trial.bends[node, parent] else lines.stop
@@ -71,7 +71,7 @@ class Likelihood:
         if not all(is_line):
             inverse = np.linalg.inv(gram)
             slopes = inverse @ links
-            variances = (1 - np.vecdot(slopes, links, axis=0) / self._n).clip(1e-12)
+            variances = (1 - (slopes * links).sum(axis=0) / self._n).clip(1e-12)
             tests = (slopes**2 / variances).mean(axis=1) / inverse.diagonal()
             kept = np.flatnonzero((tests > np.log(self._n)) | is_line)
         slopes = np.linalg.solve(gram[kept][:, kept], links[kept])

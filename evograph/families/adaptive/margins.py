@@ -42,4 +42,5 @@ class Margin(NamedTuple):
     @property
     def is_coarse(self) -> bool:
         """Whether ties hide much more of the latent variable than so few rows must."""
-        return self.reliability < 1 - _COARSE - 0.5 / self.counts.sum() and self.counts.max() > 1
+        least = 1 - _COARSE - 0.5 / self.counts.sum()
+        return bool(self.reliability < least and self.counts.max() > 1)

@@ -67,7 +67,9 @@ def choose_shapes(
         if fall > _FOR_OWN_SCALE or (is_raw[node] and not near.any()):
             is_raw = other
             bends[near, node] |= trials[int(is_raw[node])].bends[near, node]
-    noise = [likelihood.regress(node, parents, is_raw)[0] for node in np.flatnonzero(is_fine)]
+    noise = [
+        likelihood.regress(node, parents, is_raw)[0] for node in np.flatnonzero(is_fine).tolist()
+    ]
     has_shape = _shows_shape(standardised(np.reshape(noise, (-1, len(design.weights)))))
     return Shapes(is_raw, bends, is_fine & has_shape, parents)
 
@@ -110,7 +112,7 @@ def _shows_shape(noise: Floats) -> bool:
 def _residuals(design: Design, parents: Bools) -> Floats:
     covariance = design.moments[1] + 1e-9 * np.eye(len(design.rows))
     noise = design.rows.copy()
-    for node in np.flatnonzero(parents.any(axis=1)):
+    for node in np.flatnonzero(parents.any(axis=1)).tolist():
         given, lines = design.features(np.flatnonzero(parents[node])), design.lines(node)
         slopes = np.linalg.solve(covariance[given[:, None], given], covariance[given, lines])
         noise[lines] -= slopes.T @ design.rows[given]
@@ -124,7 +126,7 @@ def _screen_curves(design: Design, parents: Bools, noise: Floats, has_order: Boo
     excess, sources = np.full((size, size), -np.inf), np.flatnonzero(has_order)
     step = max(_BLOCK_CELLS // (8 * max(n, size)), 1)
     for chunk in np.split(sources, range(step, len(sources), step)):
-        lines = [design.rows[design.lines(source)] for source in chunk]
+        lines = [design.rows[design.lines(source)] for source in chunk.tolist()]
         bent = Design.of(lines, design.weights, np.ones(len(chunk), np.bool_)) if lines else design
         if not bent.n_curves.any():
             continue

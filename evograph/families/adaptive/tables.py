@@ -39,14 +39,14 @@ def bic_of(
     """Score a DAG with additive log odds on these scales, or without scales with tables."""
     total = 2 * math.log(len(parents)) * parents.sum()
     for node, row in enumerate(parents):
-        family, levels = np.flatnonzero(row), table.cardinalities
+        family, levels = np.flatnonzero(row).tolist(), table.cardinalities
         keys = np.zeros(len(table.weights), np.int64)
         for parent in family:
             keys = np.unique(keys * levels[parent] + table.codes[parent], return_inverse=True)[1]
         cells = keys * levels[node] + table.codes[node]
-        counts = np.bincount(cells, table.weights, (keys.max() + 1) * levels[node])
-        counts = counts.reshape(-1, levels[node])
-        fit = -2 * xlogy(counts, counts / counts.sum(axis=1)[:, None]).sum()
+        shape = int(keys.max()) + 1, int(levels[node])
+        counts = np.bincount(cells, table.weights, math.prod(shape)).reshape(shape)
+        fit = -2 * float(xlogy(counts, counts / counts.sum(axis=1)[:, None]).sum())
         n_params = math.prod(levels[family].tolist()) * (int(levels[node]) - 1)
         if scales is not None and len(family):
             rows = np.empty(len(counts), np.int64)
