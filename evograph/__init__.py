@@ -45,8 +45,10 @@ lazy from evograph.graphs.queries import (
 )
 lazy from evograph.graphs.space import Space
 lazy from evograph.learn import learn_dag, learn_undirected
+lazy from evograph.models.effects import effect
 lazy from evograph.models.files import read_model
 lazy from evograph.models.fit import fit
+lazy from evograph.models.independences import independences
 lazy from evograph.models.simulation.dags import (
     simulate_additive,
     simulate_conditional_gaussian,
@@ -106,11 +108,13 @@ __all__ = [
     "dag_toolbox",
     "diversity",
     "edge_stability",
+    "effect",
     "error_rates",
     "evaluate",
     "example",
     "fit",
     "grid",
+    "independences",
     "is_adjustment_set",
     "learn_dag",
     "learn_undirected",

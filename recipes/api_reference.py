@@ -13,6 +13,8 @@ import evograph as eg
 from evograph.graphs.distances import Comparison
 from evograph.graphs.error_rates import ErrorRates
 from evograph.graphs.stability import Stability
+from evograph.models.adaptive.dag import AdaptiveModel
+from evograph.models.adaptive.undirected import AdaptiveUndirectedModel
 from evograph.models.dag import DagModel
 from evograph.models.network import Model, Network
 from evograph.models.undirected import UndirectedModel
@@ -33,7 +35,17 @@ TOPICS = {
     "foundation": "Errors and seeds",
 }
 OPERATORS = ("ordering_operators", "edge_states_operators", "triangle_operators")
-RETURNED = (Model, DagModel, UndirectedModel, Network, Comparison, ErrorRates, Stability)
+RETURNED = (
+    Model,
+    DagModel,
+    UndirectedModel,
+    AdaptiveModel,
+    AdaptiveUndirectedModel,
+    Network,
+    Comparison,
+    ErrorRates,
+    Stability,
+)
 LISTS = ("Parameters", "Attributes", "Returns", "Raises", "Yields")
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -17,7 +17,8 @@ import evograph
 from evograph.cli.options import Limits, Output, Search, Table, Trust
 from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
-lazy from evograph.cli.inputs import graph_or_formula, load_graph, read_table
+lazy from evograph.cli.effects import describe_effect
+lazy from evograph.cli.inputs import load_graph, read_knowledge, read_table, read_with_graph
 lazy from evograph.cli.outputs import check_contents, check_paths, deliver
 lazy from evograph.cli.searching import Job
 lazy from evograph.graphs.kinds import DAG, UNDIRECTED
@@ -106,11 +107,47 @@ def fit(file: Path, graph: str, /, *, family: str | None = None, table: Table = 
     graph
         A graph file, a saved result, or a clique formula such as "smoke:phys + family".
     family
-        As for dag or undirected. By default a saved result's own, or the columns' types decide.
+        As for dag or undirected. By default a saved result's own.
     """
-    dataset = read_table(file, table)
-    structure, saved_family = graph_or_formula(graph, dataset.columns)
-    print(evograph.fit(dataset, structure, family or saved_family).summary())
+    print(evograph.fit(*read_with_graph(file, table, graph), family).summary())
+
+
+@app.command(sort_key=3.5)
+def effect(
+    file: Path,
+    cause: str,
+    outcome: str,
+    /,
+    *,
+    graph: Path | None = None,
+    knowledge: Path | None = None,
+    table: Table = _TABLE,
+) -> None:
+    """Estimate the total effect of one column on another.
+
+    Parameters
+    ----------
+    file
+        A table.
+    cause
+        The column that is changed.
+    outcome
+        The column that may respond.
+    graph
+        A saved result or a graph file. By default, the graph is searched for first.
+    knowledge
+        A Tetrad knowledge file for that search.
+    """
+    if graph is None:
+        dataset = read_table(file, table)
+        structure: Any = evograph.learn_dag(dataset, knowledge=read_knowledge(knowledge, None))
+    elif knowledge is None:
+        dataset, structure = read_with_graph(file, table, str(graph))
+    else:
+        raise EvographError("Give --graph or --knowledge, not both: knowledge is for a search.")
+    names = {str(name): name for name in dataset.columns}
+    ends = names.get(cause, cause), names.get(outcome, outcome)
+    print(describe_effect(evograph.effect(dataset, structure, *ends), *ends))
 
 
 @app.command(sort_key=4)

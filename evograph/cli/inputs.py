@@ -10,18 +10,18 @@ from evograph.cli.wording import with_flags
 from evograph.data.dataset import Dataset
 from evograph.foundation.errors import EvographError
 from evograph.graphs.formats import read_graph, respelled
-from evograph.graphs.graph import Graph
+from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.knowledge import Knowledge
-from evograph.models.fit import family_of
+from evograph.models.fit import dataset_for
 
-__all__ = ["graph_or_formula", "load_graph", "read_knowledge", "read_table"]
+__all__ = ["load_graph", "read_knowledge", "read_table", "read_with_graph"]
 
 
-def read_table(file: Path | None, table: Table) -> Dataset:
-    """Read a file, or without one the example."""
+def read_table(file: Path | None, table: Table, result: eg.Result | None = None) -> Dataset:
+    """Read a file, or without one the example. A result brings its column types."""
     if table.no_counts and table.counts is not None:
         raise EvographError("Give --counts or --no-counts, not both.")
-    dataset = Dataset(eg.example() if file is None else file, **table.keywords())
+    dataset = dataset_for(eg.example() if file is None else file, result, table.keywords())
     dataset.notes = tuple(map(with_flags, dataset.notes))
     return dataset
 
@@ -36,21 +36,22 @@ def read_knowledge(file: Path | None, max_parents: int | None) -> Knowledge | No
 
 def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:
     """Read a graph file or a saved result. A node takes the column's name that it spells."""
-    return _load(file, columns)[0]
+    if file.suffix.lower() == ".json":
+        return respelled(eg.Result.load(file).graph, columns)
+    return read_graph(file, names=columns)
 
 
-def _load(file: Path, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:
-    result = eg.Result.load(file) if file.suffix.lower() == ".json" else None
-    graph = read_graph(file, names=columns) if result is None else respelled(result.graph, columns)
-    return graph, family_of(result)
-
-
-def graph_or_formula(text: str, columns: Iterable[Hashable]) -> tuple[Graph, str | None]:
-    """Read the file of this name, or else a clique formula. A saved result also has a family."""
-    if os.path.exists(text):  # noqa: PTH110 (pathlib raises on a formula too long for a name)
-        return _load(Path(text), columns)
+def read_with_graph(file: Path, table: Table, text: str) -> tuple[Dataset, GraphLike | str]:
+    """Read a table with a graph file or a clique formula, or with a saved result, as that did."""
+    is_file = os.path.exists(text)  # noqa: PTH110 (pathlib raises on a formula too long for a name)
+    result = eg.Result.load(text) if is_file and text.lower().endswith(".json") else None
+    dataset = read_table(file, table, result)
+    if result is not None and set(result.space.columns) <= set(dataset.columns):
+        return dataset, result
+    if is_file:
+        return dataset, load_graph(Path(text), dataset.columns)
     try:
-        return Graph.from_formula(text, columns), None
+        return dataset, Graph.from_formula(text, dataset.columns).to_formula()
     except EvographError as error:
         if any(sign in text for sign in "+,:*"):
             raise

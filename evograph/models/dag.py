@@ -63,6 +63,7 @@ class DagModel(FittedModel):
 
     def __init__(self, dataset: Dataset, graph: GraphLike, family: str | None = None) -> None:
         self._score = score = cast(DagScore, score_for(DAG, dataset, score="bic", family=family))
+        dataset = score.dataset
         space = Space.unconstrained(dataset.names, kind=DAG, columns=dataset.columns)
         self._space = score.restrict(space)
         self.graph = space.decode(space.encode(self._one_dag(as_graph(graph))))
@@ -142,10 +143,14 @@ class DagModel(FittedModel):
             self._distributions[number] = fitted
         return self._distributions[number]
 
+    @property
+    def _variables(self) -> list[Variable]:
+        return Variable.all_of(self.dataset)
+
     @cached_property
     def mechanisms(self) -> list[Mechanism]:
         """Each variable's distribution given its parents, which come earlier."""
-        variables, names = Variable.all_of(self.dataset), self.dataset.names
+        variables, names = self._variables, self.dataset.names
         return in_causal_order(
             (variables[node], [names[p] for p in parents], self.distribution(names[node]))
             for node, parents in self._parents.items()
@@ -161,7 +166,9 @@ class DagModel(FittedModel):
         A row's ``kind`` is ``"probability"`` (of the ``node``'s ``level``), ``"intercept"``,
         ``"coefficient"`` (of a ``term``) or ``"variance"``. It holds in the configuration of
         discrete parents that is ``given``; unseen ones are left out. In a logistic regression,
-        a row is for the log odds of ``level`` against the node's first level.
+        a row is for the log odds of ``level`` against the node's first level. A node that is read
+        by its order has a ``"threshold"`` for each of several values, given as ``level``: its
+        chance to be at most that is Φ(threshold − the sum of its terms' effects).
         """
         return self._estimates()
 
@@ -181,20 +188,20 @@ class DagModel(FittedModel):
         ]
         return pd.DataFrame(rows, columns=["source", "target", "estimate", "standard_error"])
 
+    def _heading(self) -> list[str]:
+        edges = f"{self.graph.n_edges} edge{'s' * (self.graph.n_edges != 1)}"
+        return [f"DAG model ({self.family}) with {edges}, on {self.n:,} observations"]
+
     def summary(self) -> str:
         """Describe the model, its fit and its first 40 estimates.
 
         Examples
         --------
         >>> print(eg.fit(eg.example(), eg.Graph(directed=[("pests", "harvest")])).summary())
-        DAG model (gaussian) with 1 edge, on 500 observations
+        DAG model (adaptive) with 1 edge, on 500 observations
         ...
         """
-        edges = f"{self.graph.n_edges} edge{'s' * (self.graph.n_edges != 1)}"
-        lines = [
-            f"DAG model ({self.family}) with {edges}, on {self.n:,} observations",
-            *self._fit_lines(),
-        ]
+        lines = [*self._heading(), *self._fit_lines()]
         estimates = self._estimates(MOST_SHOWN + 1)
         table = estimates.head(MOST_SHOWN).map(lambda x: "" if x is None else x)
         table = table.loc[:, (table != "").any()]

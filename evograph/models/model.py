@@ -6,6 +6,7 @@ from functools import cached_property
 
 from evograph.data.dataset import Dataset
 from evograph.models.network import Model
+from evograph.scores.reading import Reading
 from evograph.scores.undirected.deviance import DevianceTest
 
 __all__ = ["MOST_SHOWN", "FittedModel"]
@@ -18,6 +19,7 @@ class FittedModel(Model):
 
     loglik: float
     n_params: int
+    reading: Reading | None = None
 
     def __init__(self, dataset: Dataset, family: str) -> None:
         self.dataset, self.family, self.n = dataset, family, dataset.n
@@ -65,7 +67,7 @@ class FittedModel(Model):
             lines.append(f"deviance {self.deviance:.3f} on {self.df:,} degrees of freedom{chance}")
         if self._test.obstacle:
             lines.append(f"No p-value: {self._test.obstacle}.")
-        return [*lines, *self.dataset.notes]
+        return [*lines, *(self.reading.sentences() if self.reading else ()), *self.dataset.notes]
 
     def __str__(self) -> str:
         return self.summary()

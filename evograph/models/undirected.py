@@ -70,6 +70,7 @@ class UndirectedModel(FittedModel):
 
     def __init__(self, dataset: Dataset, graph: GraphLike | str, family: str | None = None) -> None:
         score = cast(UndirectedScore, score_for(UNDIRECTED, dataset, score="bic", family=family))
+        dataset = score.dataset
         space = Space.unconstrained(dataset.names, kind=UNDIRECTED, columns=dataset.columns)
         graph = from_formula(graph, dataset.columns) if isinstance(graph, str) else graph
         masks = space.encode(graph)

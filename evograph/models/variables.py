@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evograph.data.columns.cells import CellReader, factorise
-from evograph.data.columns.missing import _MISSING_LEVEL as MISSING_LEVEL
+from evograph.data.columns.missing import MISSING_LEVEL
 from evograph.data.dataset import DataLike, Dataset
 from evograph.data.numerals import missing_levels, parse_number
 from evograph.data.reading.files import read_file
@@ -82,17 +82,15 @@ class Variable:
                 numbers.append(code)
         if gap < 0 and numbers == list(range(len(numbers))):
             return factor.codes
-        return np.array([*numbers, gap], np.min_scalar_type(-len(numbers) - len(self.levels)))[
-            factor.codes
-        ]
+        narrow = np.min_scalar_type(-len(numbers) - len(self.levels))
+        return np.array([*numbers, gap], narrow).take(factor.codes)
 
     def tamed(self, column: Column) -> Column:
-        """Make the numbers missing that the markers and fences rule out."""
-        if self.levels:
-            ruled_out = [k for k, level in enumerate(self.levels) if level in self.markers]
-            return np.where(np.isin(column, ruled_out), -1, column) if ruled_out else column
+        """Make the measurements missing that the markers and fences rule out."""
         low, high = self.fences
-        slack = 1e-9 * (high - low)  # a fence is a tame value, up to rounding
+        slack = (
+            1e-9 * (high - low) if high - low < math.inf else 0
+        )  # a fence is a tame value, up to rounding
         is_wild = (column < low - slack) | (column > high + slack)
         for marker in self.markers:
             if isinstance(marker, Real):
@@ -124,8 +122,9 @@ def columns_of(dataset: Dataset) -> list[Column]:
     columns: list[Column] = list(dataset.codes)
     for values, mean, scale in zip(dataset.values, dataset.means, dataset.scales, strict=True):
         numbers = values * scale + mean
-        whole = numbers.round()  # standardising has blurred zeros and counts
-        columns.append(np.where(np.abs(numbers - whole) < 1e-11 * scale, whole, numbers))
+        # Standardising has blurred the last digits, and with them zeros and counts.
+        digits = 13 - math.floor(math.log10(np.nanmax(np.abs(numbers), initial=scale)))
+        columns.append(numbers.round(digits) + 0.0 if abs(digits) < 300 else numbers)
     return columns
 
 

@@ -1,7 +1,7 @@
 """The evidence for each edge of a result: its size, and what the score would lose without it."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from evograph.models.undirected import UndirectedModel
 from evograph.numerics.masks import toggled
 from evograph.results.search_record import Search
 from evograph.scores.score import Score
+lazy from evograph.models.adaptive.dag import quick_slopes
+lazy from evograph.models.adaptive.table import ReadTable
 lazy from evograph.scores.undirected.pseudo import PseudoLikelihood
 lazy from evograph.search.undirected.surrogate import surrogate_of
 
@@ -43,18 +45,24 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
 
 
 def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
-    if score.dataset is not score.source:  # then slopes are not in the data's units
-        return {}
     try:
-        model = DagModel(score.dataset, dag, family=None if score.reading else score.family)
+        return {
+            (source, target): (slope, error, slope / math.hypot(slope, error * freedom**0.5))
+            for source, target, slope, error, freedom in _slopes(score, dag)
+        }
     except EvographError:  # a Bayesian score or the user's own may favour a DAG that has no fit
         return {}
+
+
+def _slopes(score: Score, dag: Graph) -> Iterator[tuple[Hashable, Hashable, float, float, float]]:
+    if score.reading is not None:
+        yield from quick_slopes(ReadTable(score.source, score.reading), dag)
+        return
+    model = DagModel(score.dataset, dag, family=score.family)
     # All of a node's parameters but its variance use up a degree of freedom.
     freedom = dict(zip(model.nodes.index, model.n + 1 - model.nodes["n_params"], strict=True))
-    return {
-        (source, target): (slope, error, slope / math.hypot(slope, error * freedom[target] ** 0.5))
-        for source, target, slope, error in model.coefficients.itertuples(index=False)
-    }
+    for source, target, slope, error in model.coefficients.itertuples(index=False):
+        yield source, target, slope, error, freedom[target]
 
 
 def _partial_correlations(score: Score, graph: Graph) -> dict[Edge, tuple[float, ...]]:

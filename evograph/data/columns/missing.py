@@ -9,12 +9,12 @@ from evograph.data.columns.types import Columns, is_constant
 from evograph.foundation.arrays import Floats
 from evograph.foundation.errors import EvographError
 
-__all__ = ["MISSING_RULES", "handle_missing", "one_off_levels"]
+__all__ = ["MISSING_LEVEL", "MISSING_RULES", "handle_missing", "one_off_levels"]
 
 MISSING_RULES = ("keep", "few", "drop", "level")
 
 _MOST_LOST = 0.1
-_MISSING_LEVEL = "(missing)"
+MISSING_LEVEL = "(missing)"
 _FEWEST_ROWS, _MOST_ONE_OFF = 50, 0.05
 
 
@@ -79,12 +79,12 @@ def _make_gaps_levels(columns: Columns, notes: list[str]) -> None:
     filled = {}
     for name, (codes, levels) in columns.factors.items():
         if levels and (gaps := codes < 0).any():
-            labels = [*levels, _MISSING_LEVEL]
+            labels = [*levels, MISSING_LEVEL]
             factor = Factor(np.where(gaps, len(levels), codes.astype(np.int32)), labels)
             columns.factors[name], filled[name] = factor.relabelled(labels), int(gaps.sum())
             columns.ordered[name] = False
     if filled:
-        notes.append(f"Missing cells became the level {_MISSING_LEVEL!r}: {_list_counts(filled)}.")
+        notes.append(f"Missing cells became the level {MISSING_LEVEL!r}: {_list_counts(filled)}.")
 
 
 def _set_constants_aside(columns: Columns) -> None:

@@ -101,8 +101,8 @@ class ProbabilityTable(Distribution):
         """Count the levels of the last column in each configuration of the others."""
         found = Configurations.of(columns[:-1], [len(each) for _, each in factors], len(weights))
         cells = found.cells * len(levels) + columns[-1]
-        counts = np.bincount(cells, weights, (found.count + 1) * len(levels))
-        counts = counts.reshape(-1, len(levels))
+        shape = found.count + 1, len(levels)
+        counts = np.bincount(cells, weights, math.prod(shape)).reshape(shape)
         counts[-1] = counts.sum(axis=0)
         totals = counts.sum(axis=1)
         return cls(found, counts / totals[:, None], totals.tolist(), found.titles(factors), levels)

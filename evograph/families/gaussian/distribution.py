@@ -13,7 +13,14 @@ from evograph.foundation.arrays import Floats
 from evograph.numerics.cholesky import ALIASED
 from evograph.scores.dag.distribution import Column, Distribution, Estimate
 
-__all__ = ["Basis", "LinearGaussian", "fits_without_parents", "moments_of", "regressors_of"]
+__all__ = [
+    "Basis",
+    "LinearGaussian",
+    "fits_without_parents",
+    "moments_of",
+    "regressors_of",
+    "standard_design",
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,25 @@ def regressors_of(bases: Sequence[Basis], parents: Sequence[Column]) -> Iterator
     """Yield the values of every term. Without bases, the parents are the terms."""
     for place, column in enumerate(parents):
         yield from bases[place](column) if bases else [column]
+
+
+def standard_design(
+    bases: Sequence[Basis], parents: Sequence[Column], weights: Floats
+) -> tuple[Floats, Floats]:
+    """Give a constant and the centred regressors by row, with deviation 1 unless indicators.
+
+    Also give the matrix that turns their coefficients into those of the regressors as they came.
+    """
+    regressors = list(regressors_of(bases, parents))
+    design = np.array([np.ones(len(weights)), *regressors], np.float64).T
+    centres = np.append(0, weights @ design[:, 1:] / weights.sum())
+    design -= centres
+    scales = np.sqrt(weights @ design**2 / weights.sum())
+    is_indicator = np.array([True, *(each.dtype == np.bool_ for each in regressors)])
+    scales[is_indicator | (scales <= 1e-12 * np.abs(centres))] = 1
+    to_units = np.diag(1 / scales)
+    to_units[0] -= centres / scales
+    return design / scales, to_units
 
 
 def fits_without_parents(dataset: Dataset) -> Floats:

@@ -1,18 +1,18 @@
 """The regressors that stand for each variable when it is a parent."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.families.gaussian.distribution import Basis
+from evograph.families.gaussian.distribution import Basis, moments_of
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError
 from evograph.scores.dag.distribution import Column
 
-__all__ = ["MOST_LEVELS", "Features", "check_size", "expand", "spline_size"]
+__all__ = ["MOST_LEVELS", "Features", "Indicators", "Spline", "check_size", "expand", "spline_size"]
 
 MOST_LEVELS = 256
 _MOST_NUMBERS = 1 << 27
@@ -35,6 +35,13 @@ class Spline(Basis):
     knots: Floats
     mixtures: Floats
     """Each curve in terms of `_truncated_powers`."""
+
+    @classmethod
+    def fit(cls, name: Hashable, values: Floats, weights: Floats, count: int) -> Self:
+        """Give a column up to ``count`` curves."""
+        (centre,), ((variance,),) = moments_of(values[None], weights)
+        knots, mixtures, _ = _curves((values - centre) / variance**0.5, weights, count)
+        return cls(_terms(name, len(mixtures)), centre, variance**0.5, knots, mixtures)
 
     def __call__(self, column: Column) -> Sequence[Column]:
         """Give each term's values."""
@@ -79,6 +86,10 @@ def check_size(dataset: Dataset, family: str, n_curves: int) -> None:
         )
 
 
+def _terms(name: Hashable, n_curves: int) -> list[Hashable]:
+    return [name, *(f"{name} (curve {number + 1})" for number in range(n_curves))]
+
+
 def _truncated_powers(values: Floats, knots: Floats) -> Floats:
     """Span the natural cubic splines, beginning with the constant and the straight line."""
     cubes = (values - knots[:, None]).clip(0)
@@ -119,9 +130,8 @@ def expand(dataset: Dataset, n_curves: int) -> Features:
         bases.append(Basis([name]))
         if n_curves:
             knots, mixtures, curves = _curves(values, dataset.weights, n_curves)
-            terms = [name, *(f"{name} (curve {number + 1})" for number in range(len(curves)))]
             columns += list(curves)
-            bases[-1] = Spline(terms, centre, scale, knots, mixtures)
+            bases[-1] = Spline(_terms(name, len(curves)), centre, scale, knots, mixtures)
     firsts = np.cumsum([1, *(len(basis.terms) for basis in bases)])
     centres, scales = np.zeros(len(columns)), np.ones(len(columns))
     lines = firsts[dataset.n_discrete : -1]

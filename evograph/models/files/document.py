@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evograph.families.adaptive.distribution import NormalScores, Transformed
 from evograph.families.conditional.distribution import CellRegressions
 from evograph.families.discrete.distribution import Configurations, ProbabilityTable
 from evograph.families.gaussian.distribution import Basis, LinearGaussian
@@ -28,7 +29,9 @@ _PARTS: dict[str, type[Any]] = {
     "regression": LinearGaussian,
     "regressions": CellRegressions,
     "logistic": Logistic,
+    "transformed": Transformed,
     "line": Basis,
+    "scores": NormalScores,
     "indicators": Indicators,
     "spline": Spline,
 }
