@@ -13,17 +13,20 @@ __all__ = ["call_back", "diversity", "idle_after", "limit_met", "log"]
 
 _FULL_LOG = 10_000  # generations; from then on the log thins out, so that memory stays bounded
 _MOST_IDLE = 10_000  # a search that has settled might never use up its limit
+_EVALUATIONS_A_LOCAL_SCORE = 4
 
 
 def idle_after(run: Run, evaluations: int, local_scores: int) -> int:
     """Count the generations since the last evaluation, given what was used before this one.
 
-    Under a limit on local scores, count the evaluations since the last of those.
+    Under a limit on local scores, count instead the evaluations since the last better graph,
+    less a few for each local score: a settled search meets new ones ever more rarely.
     """
     made = run.budget.evaluations - evaluations
     if run.stop.local_scores is None:
         return 0 if made else run.idle + run.stride
-    return 0 if run.budget.local_scores > local_scores else run.idle + max(made, 1)
+    earned = _EVALUATIONS_A_LOCAL_SCORE * (run.budget.local_scores - local_scores)
+    return max(0, run.idle + max(made, 1) - earned) if run.stalled else 0
 
 
 def limit_met(run: Run) -> str | None:

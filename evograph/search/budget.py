@@ -35,7 +35,8 @@ class Stop:
         Graphs scored, those inside ``improve`` included, whether or not a cache knew them.
     local_scores
         Scores of a node given its parents that a search for a DAG had to work out, as its caches
-        did not have them. A local search is cut short at the move that uses them up.
+        did not have them. A local search is cut short at the move that uses them up. A search
+        that has stopped improving and seldom meets a new one ends as if on a stall.
     seconds, cpu_seconds
         Time on the clock, or processor time, that of workers included. One-off compilation does
         not count.
