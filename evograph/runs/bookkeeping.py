@@ -88,6 +88,9 @@ def diversity(run: Run) -> dict[str, float]:
     size, n_nodes = len(run.population), len(run.problem.space)
     if size < 2:
         return {"diversity": 0.0}
-    pairs = [np.sort(arcs_of(member.masks()), axis=1) @ (n_nodes, 1) for member in run.population]
-    holders = np.unique(np.concatenate(list(map(np.unique, pairs))), return_counts=True)[1]
+    parents, rows = arcs_of(np.concatenate([member.masks() for member in run.population])).T
+    members, children = np.divmod(rows, n_nodes)
+    pairs = np.minimum(parents, children) * n_nodes + np.maximum(parents, children)
+    once_each = np.unique_counts(pairs * size + members).values // size
+    holders = np.unique_counts(once_each).counts
     return {"diversity": float(holders @ (size - holders)) / math.comb(size, 2)}

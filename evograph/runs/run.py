@@ -177,7 +177,7 @@ class Run:
 
     def _watch_toolbox(self) -> None:
         """See to it that what users' code does with the toolbox, in DEAP's idiom, counts."""
-        toolbox = self.toolbox
+        toolbox, self.variation.is_watched = self.toolbox, True
         for slot in VARYING_SLOTS:
             if operator := getattr(toolbox, slot, None):
                 call = partial(self.variation.call, slot, operator, False)

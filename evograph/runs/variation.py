@@ -76,13 +76,15 @@ class Variation:
 
     Attributes
     ----------
+    is_watched
+        Whether the run has any code of the user's, which may overrun a strict budget.
     ended_in_time
-        Under a strict budget, whether the last operator began within it and stopped at its end.
+        Under such a budget, whether the last operator began within it and stopped at its end.
     """
 
     def __init__(self, toolbox: base.Toolbox, rng: np.random.Generator, budget: Budget) -> None:
         self._toolbox, self._rng, self._budget = toolbox, rng, budget
-        self.ended_in_time = False
+        self.is_watched = self.ended_in_time = False
         self._tallies: dict[tuple[str, str], Tally] = {}
         self._known: dict[Callable[..., Any], tuple[Tally, bool]] = {}
         for slot in VARYING_SLOTS:
@@ -145,7 +147,7 @@ class Variation:
             _, inherited, earlier = self._lineage.pop(id(parent), (parent, (), ()))
             merit, makers = max(merit, inherited, parent.fitness.wvalues), makers + earlier
         budget = self._budget
-        began_in_time = budget.is_strict and not budget.exhausted()
+        began_in_time = self.is_watched and budget.is_strict and not budget.exhausted()
         started = time.perf_counter()
         try:
             offspring: tuple[Genome, ...] = operator(*arguments, **options)
