@@ -156,8 +156,10 @@ def learn(
     for_run = {name: options.pop(name) for name in options_of(Run) if name in options}
     # The clock runs while the problem is set up. But a run that is taken up again must find the
     # same score, however long that takes.
-    preparation = Budget(None if for_run.get("checkpoint") else stop)
-    problem = problem_for(kind, data, budget=preparation, **options)
+    preparation = Budget(stop)
+    budget = None if for_run.get("checkpoint") else preparation
+    problem = problem_for(kind, data, budget=budget, **options)
     run = Run(chosen, chosen.default_toolbox(problem, genome), stop=stop, **for_run)
     run.budget.spend_time(preparation.seconds, preparation.cpu_seconds)
+    run.budget.interrupted = preparation.interrupted
     return run.finish()

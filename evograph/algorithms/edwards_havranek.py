@@ -9,6 +9,7 @@ from evograph.algorithms.stepwise import undirected_space
 from evograph.families.registry import score_for
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_number
+from evograph.foundation.overtime import watching
 from evograph.genomes.genome import Genome
 from evograph.graphs.chordal import members
 from evograph.graphs.formulas import to_formula
@@ -165,7 +166,8 @@ class _Tester:
 
     def describe(self, model: int) -> dict[str, Any]:
         """Give the model's deviance, degrees of freedom and p-value."""
-        fit, n_params, _ = self.score.measure(self.masks(model))
+        with watching(lambda: False):  # a fit that is given up would pass for an unbounded one
+            fit, n_params, _ = self.score.measure(self.masks(model))
         if fit == math.inf:
             formula = to_formula(self.space.decode(self.masks(model)))
             raise EvographError(f"Edwards-Havránek cannot test {formula}, which has no fit.")

@@ -78,11 +78,6 @@ class Problem:
             node, tuple(parents) if type(parents) is not str else (parents,), by
         )
 
-    def caveats(self, masks: Masks) -> list[str]:
-        """Give what the local searches used so far have to say about a graph that they found."""
-        speakers = (each for each in self._workspaces.values() if hasattr(each, "caveats"))
-        return [sentence for speaker in speakers for sentence in speaker.caveats(masks)]
-
     def drop_workspaces(self) -> None:
         """Free their memory now. A toolbox refers to itself, so lingers until it is collected."""
         self._workspaces.clear()

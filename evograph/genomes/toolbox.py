@@ -3,6 +3,7 @@
 import copy
 import importlib
 import pkgutil
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,10 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
 from evograph.graphs.space import Space
+from evograph.scores.score import Score
 from evograph.search import search_for
 from evograph.search.budget import Budget
+from evograph.search.preparation import Preparation, deferred_interrupt
 lazy from evograph.graphs.knowledge import Knowledge
 
 __all__ = [
@@ -59,22 +62,40 @@ def problem_for(
         raise EvographError(f"knowledge must be an eg.Knowledge, not {type(knowledge).__name__}.")
     if reading := {name: model.pop(name) for name in options_of(Dataset) if name in model}:
         data = as_dataset(data, **reading)
-    score = score_for(kind, as_dataset(data), **model)
-    dataset = score.source
-    whole = score.restrict(
-        Space.unconstrained(
-            dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
+    dataset = as_dataset(data)
+    preparation = Preparation(budget)
+    with deferred_interrupt(budget) if budget else nullcontext():
+        score = score_for(kind, dataset, **model)
+        dataset = score.source
+        whole = score.restrict(
+            Space.unconstrained(
+                dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
+            )
         )
-    )
-    space = replace(whole, decomposable=decomposable)
-    space = space if knowledge is None else knowledge.constrain(space)
-    if score.edge_cost:
-        score = search_for(kind).calibrated(score, whole, budget or Budget())
+        space = replace(whole, decomposable=decomposable)
+        space = space if knowledge is None else knowledge.constrain(space)
+        score = _prepared(score, whole, space, preparation)
     problem = Problem(score, space, knowledge)
     problem.posed.update(
         model, kind=kind, data=data, knowledge=knowledge, decomposable=decomposable
     )
     return problem
+
+
+def _prepared(score: Score, whole: Space, space: Space, preparation: Preparation) -> Score:
+    """Fit the score to the table, and say so if time ran out before that was done."""
+    search = search_for(space.kind)
+    if score.edge_cost:
+        score = search.calibrated(score, whole, preparation)
+    if hasattr(search, "tractable"):
+        score = search.tractable(score, space)
+    if preparation.was_cut:
+        score.provisional = True
+        score.caveats += (
+            "The search ended while its score was still being set up for this table. So the score "
+            "is provisional, and cannot be compared with that of another run.",
+        )
+    return score
 
 
 def dag_problem(
@@ -89,7 +110,8 @@ def dag_problem(
 ) -> Problem:
     """Set up the score and the space of a search for a DAG. The options are `learn_dag`'s.
 
-    The time limits of a ``budget`` bound the descent that sets the edge cost of ``"ebic"``.
+    The time limits of a ``budget`` and Ctrl-C cut short the pilots that set the score up, which
+    is then marked as ``provisional``.
 
     Examples
     --------

@@ -9,6 +9,7 @@ from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph
 from evograph.graphs.kinds import Kind
 from evograph.graphs.kinds.forms import EDGE_KINDS
+from evograph.results.repeating import obstacles, start_option
 from evograph.results.search_record import Search
 lazy from evograph.results.result import Result
 
@@ -83,7 +84,8 @@ def sentences(result: Result) -> list[str]:
         lines.append(f"The data do not decide the direction of {', '.join(arrows)}.")
     generations = plural(result.generations, "generation")
     lines += [
-        f"Score: {result.score:.3f} ({settings['family']} {settings['score']}, "
+        f"Score: {result.score:.3f} ({'provisional ' * settings.get('provisional', False)}"
+        f"{settings['family']} {settings['score']}, "
         f"penalty {settings['penalty']:g}; lower is better)",
         f"The search stopped because {_REASONS.get(result.stop_reason, result.stop_reason)}, after "
         f"{generations} and {plural(result.evaluations, 'evaluation')}.",
@@ -140,7 +142,7 @@ def what_differs(graph: Graph, other: Graph) -> str:
     return "; ".join(_cut([text for _, text in sorted(changes, key=lambda c: c[0])], 5))
 
 
-def settings_of(search: Search) -> dict[str, Any]:
+def settings_of(search: Search, stop_reason: str) -> dict[str, Any]:
     """List a search's options as plain data. Objects stand as the Python that makes them."""
     problem, score, dataset = search.problem, search.problem.score, search.problem.dataset
     option = search.score_option
@@ -152,6 +154,9 @@ def settings_of(search: Search) -> dict[str, Any]:
         and (f"eg.{option!r}" if option else "own_score"),
         "knowledge": problem.knowledge is not None and repr(problem.knowledge),
         "decomposable": problem.space.decomposable,
+        "start": start_option(search),
+        "provisional": score.provisional,
+        "obstacles": obstacles(search, stop_reason),
     }
     return {
         "data": data,
@@ -188,6 +193,11 @@ def repeating_call(settings: dict[str, Any], kind: Kind) -> str:
         options["knowledge"] = f"eg.{settings['knowledge']}"
     if settings["stop"]:
         options["stop"] = f"eg.Stop({_keywords(settings['stop'])})"
+    if "start" in settings:
+        options["start"] = settings["start"]
     options |= {k: repr(settings[k]) for k in ("decomposable", "seed") if k in settings}
     lines = [settings["data"], *(f"{name}={text}" for name, text in options.items())]
-    return "".join([f"eg.learn_{kind.name}(\n", *(f"    {line},\n" for line in lines), ")"])
+    call = "".join([f"eg.learn_{kind.name}(\n", *(f"    {line},\n" for line in lines), ")"])
+    if reasons := settings.get("obstacles"):
+        return f"# This call cannot repeat the run: {'; '.join(reasons)}.\n{call}"
+    return call

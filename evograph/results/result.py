@@ -190,7 +190,7 @@ class Result:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The options that repeat the run."""
-        return settings_of(self.search)
+        return settings_of(self.search, self.stop_reason)
 
     @property
     def call(self) -> str:

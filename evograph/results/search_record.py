@@ -12,6 +12,7 @@ from evograph.foundation.arrays import Masks
 from evograph.genomes.binding import bind, is_built_in
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
+from evograph.graphs.graph import Graph
 from evograph.search.budget import Stop
 
 __all__ = ["DataSummary", "Search", "Tally"]
@@ -26,6 +27,7 @@ class Search(NamedTuple):
     genome: type[Genome]
     stop: Stop
     seed: int
+    start: tuple[Graph, ...] = ()
 
     @property
     def has_stock_evaluate(self) -> bool:

@@ -15,7 +15,7 @@ __all__ = ["result_of"]
 def result_of(run: Run) -> Result:
     """Sum up a run that has a best individual. The run may go on without changing the result."""
     problem, masks, details = run.problem, run.best.masks(), dict(run.details)
-    if caveats := problem.caveats(masks):
+    if caveats := problem.score.caveats:
         details["summary"] = [*details.get("summary", ()), *caveats]
     toolbox = run.template
     if members := sorted(run.front.members, key=lambda member: member.fitness.values):
@@ -27,6 +27,7 @@ def result_of(run: Run) -> Result:
         points = zip(*(member.fitness.values for member in members), strict=True)
         details["front"] = dict(zip(names, map(list, points), strict=True))
         details["front"]["graph"] = [member.masks() for member in members]
+    start = tuple(run.admit(given).to_graph() for given in run.given_start)
     return Result(
         score=run.best_score,
         stop_reason=run.stop_reason or "interrupted",
@@ -42,5 +43,5 @@ def result_of(run: Run) -> Result:
         population=list(run.population),
         details=details,
         local_scores=run.budget.local_scores if isinstance(problem.score, DagScore) else None,
-        _search=Search(problem, run.algorithm, toolbox, type(run.best), run.stop, run.seed),
+        _search=Search(problem, run.algorithm, toolbox, type(run.best), run.stop, run.seed, start),
     )

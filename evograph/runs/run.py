@@ -13,6 +13,7 @@ from deap import base
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, check_count, plain_interrupts
 from evograph.foundation.options import check_options
+from evograph.foundation.overtime import watching
 from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound
 from evograph.genomes.genome import Genome, Minimise
 from evograph.genomes.problem import Problem, evaluate
@@ -26,7 +27,7 @@ from evograph.runs.front import Front
 from evograph.runs.operators import Watched, fresh_copy, is_foreign, unwatched
 from evograph.runs.outcome import result_of
 from evograph.runs.parallel import check_n_jobs, finish_all
-from evograph.runs.terminal import deferred_interrupt, progress_bar
+from evograph.runs.terminal import progress_bar
 from evograph.runs.variation import (
     VARYING_SLOTS,
     Variation,
@@ -37,6 +38,7 @@ from evograph.runs.variation import (
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
+from evograph.search.preparation import deferred_interrupt
 
 __all__ = ["Run", "checked_callbacks"]
 
@@ -170,6 +172,7 @@ class Run:
         self.stop_reason: str | None = None
         self._best: Genome | None = None
         self.start = _starting_graphs(start)
+        self.given_start = tuple(self.start)
         self.redraw: Callable[[], None] = lambda: None
         self._progress = progress
         if self._checkpoint and self._checkpoint.load(self) and self.stop_reason in _RESUMABLE:
@@ -380,7 +383,8 @@ class Run:
         seed = self.rng.bit_generator.random_raw()
         # Code in DEAP's style draws from the global generators.
         with seeded(seed) if self._is_foreign else nullcontext():
-            self._make_generation()
+            with watching(self.budget.out_of_time):
+                self._make_generation()
             log(self)
             call_back(self)
         if self._checkpoint:

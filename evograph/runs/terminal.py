@@ -1,37 +1,14 @@
-"""A run's dealings with the person at the terminal: the progress bar and Ctrl-C."""
+"""A run's dealings with the person at the terminal: the progress bars."""
 
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 lazy from tqdm import tqdm
 
-from evograph.search.budget import Budget
 lazy from evograph.runs.run import Run
 
-__all__ = ["counted", "deferred_interrupt", "progress_bar"]
-
-
-@contextmanager
-def deferred_interrupt(budget: Budget) -> Iterator[None]:
-    """Let the first Ctrl-C exhaust the budget, so that the search ends tidily; the next raises."""
-
-    def interrupt(*_: object) -> None:
-        if budget.interrupted:
-            raise KeyboardInterrupt
-        budget.interrupted = True
-
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+__all__ = ["counted", "progress_bar"]
 
 
 def _is_shown(shown: bool | None) -> bool:

@@ -60,8 +60,14 @@ class Score(ABC):
     mixed, shared
         Whether the model is one for both types of variable, and whether all its cells share one
         covariance matrix. The search for an undirected graph sets its effort by them.
+    provisional
+        Whether time ran out while the score was set up, so that it is not the table's proper one.
+    caveats
+        Sentences on how it departs from the score that was asked for.
     """
 
+    provisional = False
+    caveats: tuple[str, ...] = ()
     equivalent, mixed, shared = True, False, True
     reading: Reading | None = None
 

@@ -13,5 +13,6 @@ def search_for(kind: Kind) -> ModuleType:
 
     ``calibrated(score, space, budget)`` sets the edge cost of ``"ebic"``, and
     ``Ranking(score, space).neighbours(masks, count, ties)`` yields the best graphs one move away.
+    It may also offer ``tractable(score, space)``, which replaces a score that costs too much.
     """
     return importlib.import_module(f"{__name__}.{kind.name}")

@@ -9,10 +9,9 @@ import numpy as np
 from evograph.data.dataset import Dataset
 from evograph.families.gaussian.distribution import Basis, moments_of
 from evograph.foundation.arrays import Floats, Ints
-from evograph.foundation.errors import EvographError
 from evograph.scores.dag.distribution import Column
 
-__all__ = ["MOST_LEVELS", "Features", "Indicators", "Spline", "check_size", "expand", "spline_size"]
+__all__ = ["MOST_LEVELS", "Features", "Indicators", "Spline", "expand", "size_fault", "spline_size"]
 
 MOST_LEVELS = 256
 _MOST_NUMBERS = 1 << 27
@@ -69,21 +68,22 @@ def spline_size(n: int) -> int:
     return min(round(n**0.2) + 1, 10)
 
 
-def check_size(dataset: Dataset, family: str, n_curves: int) -> None:
-    """Refuse a table whose regressors would be too many to fit or to hold."""
+def size_fault(dataset: Dataset, family: str, n_curves: int) -> str | None:
+    """Say why a table's regressors would be too many to fit or to hold, if they would."""
     for name, levels in zip(dataset.names, dataset.levels, strict=False):
         if len(levels) > MOST_LEVELS:
-            raise EvographError(
+            return (
                 f"The column {name!r} has {len(levels):,} levels, and the family {family!r} takes "
-                f"at most {MOST_LEVELS}. Merge levels, leave the column out, or choose the family "
-                "'conditional-gaussian'."
+                f"at most {MOST_LEVELS}. Merge levels, leave the column out, or learn a DAG of the "
+                "family 'conditional-gaussian'."
             )
     width = int((dataset.cardinalities - 1).sum()) + len(dataset.values) * (1 + n_curves)
     if width * max(len(dataset.weights), width) > _MOST_NUMBERS:
-        raise EvographError(
+        return (
             f"The family {family!r} would need {width:,} regressors over {len(dataset.weights):,} "
             "rows, which is more than 1 GB. Use fewer rows or columns."
         )
+    return None
 
 
 def _terms(name: Hashable, n_curves: int) -> list[Hashable]:

@@ -11,10 +11,11 @@ from evograph.data.dataset import Dataset
 from evograph.families.gaussian.distribution import LinearGaussian, fits_without_parents
 from evograph.families.gaussian.score import parent_limit
 from evograph.families.regression.distribution import Logistic
-from evograph.families.regression.features import Features, check_size, expand, spline_size
+from evograph.families.regression.features import Features, expand, size_fault, spline_size
 from evograph.families.regression.linear import LinearModel, Regressors
 from evograph.families.regression.logistic import MOST_UNKNOWNS, LogisticModel
 from evograph.foundation.arrays import Ints
+from evograph.foundation.errors import EvographError
 from evograph.graphs.space import Space
 from evograph.numerics.records import Records
 from evograph.scores.dag.distribution import Distribution
@@ -57,7 +58,8 @@ class RegressionScore(DagScore):
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         super().__init__(dataset, family, name, penalty)
-        check_size(dataset, family, self.n_curves)
+        if fault := size_fault(dataset, family, self.n_curves):
+            raise EvographError(fault)
 
     @property
     def n_curves(self) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
+from evograph.foundation.overtime import OvertimeError
 from evograph.graphs.chordal import Rows, components, eliminate_simplicial, members, rows_of
 from evograph.scores.cache import Cache
 from evograph.scores.score import Score
@@ -42,7 +43,10 @@ class UndirectedScore(Score):
     def measure(self, masks: Masks) -> tuple[float, float, int]:
         """Give a graph's fit (infinite if it has none), free parameters and number of edges."""
         key = masks.tobytes()
-        return self._graphs.get(key) or self._graphs.keep(key, self._add_parts(masks), len(key))
+        try:
+            return self._graphs.get(key) or self._graphs.keep(key, self._add_parts(masks), len(key))
+        except OvertimeError:  # the search is over, and only passes this graph by
+            return math.inf, 0, 0
 
     def _add_parts(self, masks: Masks) -> tuple[float, float, int]:
         rows = rows_of(masks)
@@ -61,7 +65,7 @@ class UndirectedScore(Score):
         known = self._parts.get(key)
         if known is None:
             try:
-                known = self.fit_part(rows, nodes, complete=complete)[:2]
+                known = self.fit_part(rows, nodes, complete=complete, rough=True)[:2]
             except NoFitError:
                 known = math.inf, 0
             size = (40 + len(rows) // 8) * (1 if complete else nodes.bit_count())
@@ -78,7 +82,7 @@ class UndirectedScore(Score):
         for component in components(rows, core):
             yield 1, component, False
 
-    def fit_part(self, rows: Rows, nodes: int, *, complete: bool) -> PartFit:
+    def fit_part(self, rows: Rows, nodes: int, *, complete: bool, rough: bool = False) -> PartFit:
         """Fit one of `parts`, or raise `NoFitError` with the reason."""
         if complete:
             return fit_clique(self.dataset, nodes, shared=self.shared)
@@ -86,7 +90,7 @@ class UndirectedScore(Score):
             return fit_gaussian(self.dataset, rows, nodes)
         if not nodes >> self.dataset.n_discrete:
             return fit_loglinear(self._summaries, rows, nodes)
-        return fit_mixed(self._summaries, rows, nodes, shared=self.shared)
+        return fit_mixed(self._summaries, rows, nodes, shared=self.shared, rough=rough)
 
 
 class HomogeneousScore(UndirectedScore):

@@ -8,18 +8,18 @@ from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, empty_masks
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Score
-from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
+from evograph.search.preparation import Preparation
 
 __all__ = ["calibrated"]
 
 
-def calibrated(score: Score, space: Space, budget: Budget) -> Score:
+def calibrated(score: Score, space: Space, budget: Preparation) -> Score:
     """Price an edge at twice the log of the odds against any one arrow.
 
     The odds come from a pilot: one descent at penalty 1 and the score's own edge cost. It sees
-    neither the seed nor the knowledge, so all runs on one table use the same score. If it uses up
-    the budget's time, the edge cost stays as it is. Either way the score keeps the pilot's DAG.
+    neither the seed nor the knowledge, so all runs on one table use the same score. If it is cut
+    short, the edge cost stays as it is. Either way the score keeps the pilot's DAG.
     """
     if not isinstance(score, DagScore):
         return score
@@ -29,6 +29,6 @@ def calibrated(score: Score, space: Space, budget: Budget) -> Score:
     OrderSearch(probe, space).improve(order, masks, kicks=0, stream=stream, budget=budget)
     n_edges = count_arcs(masks)
     odds = (size * (size - 1) - n_edges + 1) / (n_edges + 1)
-    score = score.repriced(edge_cost=None if budget.out_of_time() else 2 * math.log(odds))
+    score = score.repriced(edge_cost=None if budget.was_cut else 2 * math.log(odds))
     score.pilot_dag = masks
     return score

@@ -2,5 +2,6 @@
 
 lazy from evograph.search.undirected.density import calibrated
 lazy from evograph.search.undirected.flips import flip_search as Ranking  # noqa: N812
+lazy from evograph.search.undirected.width import tractable
 
-__all__ = ["Ranking", "calibrated"]
+__all__ = ["Ranking", "calibrated", "tractable"]

@@ -8,7 +8,7 @@ from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, empty_masks
 from evograph.scores.score import Score
 from evograph.scores.undirected.pseudo import PseudoLikelihood
-from evograph.search.budget import Budget
+from evograph.search.preparation import Preparation
 from evograph.search.undirected.neighbourhoods import Neighbourhoods
 from evograph.search.undirected.nodewise import NodewiseSearch
 
@@ -18,7 +18,7 @@ _REBATE = 2.0  # about minus twice the log of an effect of 0.35
 _SAMPLED_NODES = 64
 
 
-def calibrated(score: Score, space: Space, budget: Budget) -> Score:
+def calibrated(score: Score, space: Space, budget: Preparation) -> Score:
     """Price an edge by the odds against it, which a pilot estimates.
 
     The pilot is neighbourhood selection, or one descent under a pseudo-likelihood. It sees neither
@@ -41,7 +41,8 @@ def calibrated(score: Score, space: Space, budget: Budget) -> Score:
     n_edges = max(count_arcs(found) / 2 - by_chance, 0)
     odds = (math.comb(size, 2) - n_edges + 1) / (n_edges + 1)
     usual_parameters = freedoms[(len(freedoms) - 1) // 2] ** 2
-    score = score.repriced(edge_cost=max(2 * math.log(odds) - _REBATE * usual_parameters, 0))
+    edge_cost = max(2 * math.log(odds) - _REBATE * usual_parameters, 0)
+    score = score.repriced(edge_cost=None if budget.was_cut else edge_cost)
     if isinstance(score, PseudoLikelihood):
         score.pilot_graph = found
     return score

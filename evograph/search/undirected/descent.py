@@ -10,7 +10,7 @@ from evograph.graphs.chordal import Regions, components, masks_of, rows_of
 from evograph.graphs.kinds.undirected import keeps_decomposability
 from evograph.numerics.masks import flipped
 from evograph.search.budget import Budget
-from evograph.search.undirected.effort import EASY, UTMOST
+from evograph.search.undirected.effort import EASY
 from evograph.search.undirected.forecasts import FEW_VARIABLES
 lazy from evograph.search.undirected.flips import FlipSearch
 
@@ -22,6 +22,7 @@ LEAST_GAIN = 1e-6
 _LEAST_BATCH = 4
 _MOST_CHANGES = 3  # of one pair by forecasts, whose gains could lead round in circles
 _LEAST_CHECKS = 8
+_MOST_WIDENING = 16  # by a set of flips that no forecast speaks for
 _SAFETY = 2  # times the largest error of the forecasts that were checked
 
 
@@ -79,9 +80,8 @@ class Descent:
                 self.move_to(trial, least_gain)
 
     def is_affordable(self, masks: Masks) -> bool:
-        """Tell whether a graph's fit costs no more than `UTMOST`, or than the present one's."""
-        needed = self.search.effort(masks)
-        return needed <= UTMOST or needed <= self.search.effort(self.masks)
+        """Tell whether a graph's fit costs little more than the present one's."""
+        return self.search.effort(masks) <= _MOST_WIDENING * self.search.effort(self.masks)
 
     def run(self, *, held: Collection[tuple[int, int]] = (), thorough: bool = False) -> None:
         """Flip until no flip that looks good is good, or if ``thorough``, no doubtful one."""
@@ -114,7 +114,7 @@ class Descent:
             return True
         doublings = math.log2(needed) - math.log2(self.search.effort(self.masks))
         toll = max(doublings, 0) * sum(self.search.score.penalties)
-        return expected > toll and self.is_affordable(masks)
+        return expected > toll
 
     def _flip_many(self, flips: list[_Flip]) -> bool:
         """Make flips that share no node all at once, since such flips hardly interact."""
@@ -162,7 +162,10 @@ class Descent:
     def _check(self, flips: list[_Flip]) -> bool:
         """Try doubtful flips while errors leave them a chance, and tell whether any was made."""
         if self.search.effort(self.masks) > EASY:
-            return False  # a costly fit needs a gain in prospect
+            # A costly fit needs a gain in prospect, but an old error may have hidden one.
+            return self._flip_first(
+                [f._replace(expected=f.forecast) for f in flips if f.forecast > 0]
+            )
         before, n_checked, surprise = self.masks, 0, 0.0
         for flip in sorted(flips, key=lambda flip: -flip.forecast / flip.scale):
             hopeless = (

@@ -11,12 +11,10 @@ from evograph.graphs.chordal import (
 from evograph.scores.undirected.fits.cliques import count_cells
 from evograph.scores.undirected.score import UndirectedScore
 
-__all__ = ["EASY", "UTMOST", "effort", "is_always_easy"]
+__all__ = ["EASY", "effort", "whole_effort"]
 
 EASY = 1 << 13
 """The effort of a fit that takes some milliseconds."""
-UTMOST = 1 << 20
-"""The effort that a descent does not go beyond: some tenths of a second."""
 
 # The cells of a discrete table that cost as much as one of a mixed table, or one with covariances.
 _MIXED_CELL = 2
@@ -29,11 +27,10 @@ def _weights(score: UndirectedScore) -> tuple[int, int]:
     return _MIXED_CELL, 0 if score.shared else _VARIED_CELL
 
 
-def is_always_easy(score: UndirectedScore) -> bool:
-    """Tell whether even the whole table is no effort."""
-    return (
-        sum(_weights(score)) * count_cells(score.dataset, range(score.dataset.n_discrete)) <= EASY
-    )
+def whole_effort(score: UndirectedScore) -> int:
+    """Give the effort of a sweep over the whole table of the discrete variables."""
+    dataset = score.dataset
+    return sum(_weights(score)) * count_cells(dataset, range(dataset.n_discrete))
 
 
 def effort(score: UndirectedScore, rows: Rows) -> int:

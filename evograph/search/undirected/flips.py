@@ -18,7 +18,7 @@ from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
 from evograph.search.ranking import MOST_UNRANKED, cheapest_first
 from evograph.search.undirected.descent import LEAST_GAIN, Descent
-from evograph.search.undirected.effort import EASY, UTMOST, effort, is_always_easy
+from evograph.search.undirected.effort import EASY, effort, whole_effort
 from evograph.search.undirected.forecasts import FEW_VARIABLES, Forecast, Forecaster
 from evograph.search.undirected.neighbourhoods import Neighbourhoods, neighbour_limit, within_limit
 from evograph.search.undirected.nodewise import NodewiseSearch
@@ -61,7 +61,7 @@ class FlipSearch:
         self.forecaster: Forecaster | None = None
         self.sketches, self._is_easy = False, True
         if isinstance(score, UndirectedScore):
-            self.forecaster, self._is_easy = Forecaster(score, free), is_always_easy(score)
+            self.forecaster, self._is_easy = Forecaster(score, free), whole_effort(score) <= EASY
             self.sketches = len(space) > FEW_VARIABLES
             self._most_neighbours = neighbour_limit(score)
         else:
@@ -74,7 +74,7 @@ class FlipSearch:
 
     def draw(self, rng: np.random.Generator, *, is_first: bool) -> Masks:
         """Give a graph that joins each variable to most of its best predictors."""
-        return self.narrowed(self._neighbourhoods.draw(rng))
+        return self._neighbourhoods.draw(rng)
 
     def improve(
         self, masks: Masks, optimum: Masks | None, budget: Budget, *, is_guess: bool = False
@@ -85,16 +85,19 @@ class FlipSearch:
         doubtful flips are checked unless the descent ends no better than ``optimum``. Any other
         graph is fitted so that the result is no worse than it, unless it ``is_guess`` alone.
         """
-        if optimum is not None:
-            usual = self.effort(optimum)
-            if self.effort(masks) > min(2 * usual, max(usual, UTMOST)):
-                return optimum  # a change made by chance is not worth a far costlier fit
+        if optimum is not None and self.effort(masks) > 2 * self.effort(optimum):
+            return optimum  # a change made by chance is not worth a far costlier fit
         start = masks = within_limit(masks, self._most_neighbours, self.space)
         if self.sketches:
             budget.answered = True  # however soon the sketch is cut short, a fit follows
             masks = self._descend(Descent(self, masks, budget, exact=False), optimum)
             if optimum is not None and not self._is_worth_fitting(masks, optimum, budget):
                 return optimum
+            if optimum is None and is_guess and not self.is_cheap(masks):
+                # Other guesses seldom repay a costly descent, while this one's fits are known.
+                agreed = self._neighbourhoods.agreed()
+                usual = self._descend(Descent(self, agreed, budget, exact=False), None)
+                masks = masks if self._is_worth_fitting(masks, usual, budget) else usual
         descent = Descent(self, self._with_a_fit(masks, budget), budget, exact=True)
         if optimum is None and masks is not start and not is_guess:
             descent.move_to(start)
@@ -139,15 +142,15 @@ class FlipSearch:
         rows, errors = rows_of(optimum), {}
         regions: Regions = {}
         for (a, b), gain, _ in zip(*self.forecast(optimum, thorough=False), strict=True):
-            permitted = self.permits(rows, a, b, regions)
-            if permitted and self.effort(flipped(optimum, [(a, b)])) <= UTMOST:
+            if self.permits(rows, a, b, regions):
                 errors[a, b] = gain
         return errors
 
     def _is_worth_fitting(self, masks: Masks, optimum: Masks, budget: Budget) -> bool:
         if self.effort(masks) == EASY:
             return not np.array_equal(masks, optimum)
-        return not budget.out_of_time() and self.gain(optimum, masks, exact=False) > LEAST_GAIN
+        least_gain = math.log2(self.effort(masks) / EASY)  # more, the costlier the fits
+        return not budget.out_of_time() and self.gain(optimum, masks, exact=False) > least_gain
 
     def _with_a_fit(self, masks: Masks, budget: Budget) -> Masks:
         """Drop every other edge for as long as the graph has no fit and some can go."""
@@ -161,33 +164,6 @@ class FlipSearch:
             budget.spend(1)
         budget.answered = True
         return masks
-
-    def narrowed(self, masks: Masks) -> Masks:
-        """Keep as many of a graph's strongest edges as leave its fit within `UTMOST`."""
-        if self.forecaster is None or self.effort(masks) <= UTMOST:
-            return masks
-        pairs = edges_of(masks & ~self.space.required)
-        order = self.forecaster.gains(masks)[*pairs.T].round(6).argsort(kind="stable")
-        narrow, pending = self.space.required, [pairs[order].tolist()]
-        while pending:  # a run of edges that is too much is tried again in halves
-            run = pending.pop()
-            if self.effort(wider := flipped(narrow, run)) <= UTMOST:
-                narrow = wider
-            elif len(run) > 1:
-                pending += run[len(run) // 2 :], run[: len(run) // 2]
-        return nearest_in_space(narrow, self.space)
-
-    def caveats(self, masks: Masks) -> list[str]:
-        """Say so if the graph lacks edges that look good, but would make its fit too costly."""
-        if (present := self.effort(masks)) == EASY:
-            return []
-        rows, withheld = rows_of(masks), 0
-        for (a, b), gain, _ in zip(*self.forecast(masks), strict=True):
-            if gain > 0 and self.permits(rows, a, b):
-                withheld += self.effort(flipped(masks, [(a, b)])) > max(present, UTMOST)
-        advice = "Try fewer discrete columns or levels, or learn a DAG."
-        text = f"Edges that look good but would make the model too wide to fit: {withheld}."
-        return [f"{text} {advice}"] if withheld else []
 
     def with_better_parts(self, masks: Masks, other: Masks, budget: Budget) -> Masks:
         """Take over each connected set of another graph's differences that lowers the score."""

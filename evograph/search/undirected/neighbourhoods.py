@@ -89,6 +89,10 @@ class Neighbourhoods:
         """Give the graph of the edges that are worth their price to both ends."""
         return self._graph(self.merits[0], None)
 
+    def proposed(self) -> Masks:
+        """Give the graph of the edges that are worth their price to either end."""
+        return self._graph(self.merits[1], None)
+
     def draw(self, rng: np.random.Generator) -> Masks:
         """Give a graph that also has some edges of one end's choosing, and some left to chance."""
         weight = rng.random(self.merits.shape[1]) < rng.random() / 2

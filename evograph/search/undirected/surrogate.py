@@ -1,6 +1,7 @@
 """Any table as a correlation matrix, whose Gaussian models stand in for the real ones."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +12,7 @@ __all__ = ["Surrogate", "surrogate_of"]
 
 _MOST_COLUMNS = 3
 _CHUNK = 1 << 14
+_KNOWN: WeakKeyDictionary[Dataset, Surrogate] = WeakKeyDictionary()
 
 
 class Surrogate(NamedTuple):
@@ -56,6 +58,12 @@ def surrogate_of(dataset: Dataset) -> Surrogate:
 
     With more than four levels, those scores are the ones that the other columns predict best.
     """
+    if dataset not in _KNOWN:
+        _KNOWN[dataset] = _make_surrogate(dataset)
+    return _KNOWN[dataset]
+
+
+def _make_surrogate(dataset: Dataset) -> Surrogate:
     widths = np.ones(len(dataset.names), np.int64)
     widths[: dataset.n_discrete] = np.minimum(dataset.cardinalities - 1, _MOST_COLUMNS)
     owners = np.repeat(np.arange(len(widths)), widths)

@@ -32,7 +32,8 @@ def test_iterating_on_a_decomposable_graph_gives_its_closed_form(family, n_discr
     compared, size = 0, n_discrete + 4
     everything = [2**size - 1 - 2**node for node in range(size)]
     for seed in range(8):
-        problem = eg.undirected_problem(sparse_table(seed, n_discrete, n), family=family)
+        table = sparse_table(seed, n_discrete, n)
+        problem = eg.undirected_problem(table, family=family, decomposable=True)
         score, graph = problem.score, nx.gnm_random_graph(size, size + 1, seed=seed)
         rows = triangulated(rows_of(problem.space.encode(graph)), everything, n_discrete)
         try:

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 
 import evograph as eg
+from evograph.foundation.overtime import watching
 from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from evograph.numerics.masks import flipped
 from evograph.scores import cache
 from evograph.scores.undirected.fits import loglinear
-from evograph.search.undirected import descent, flips
 from evograph.search.undirected.effort import EASY
 from evograph.search.undirected.flips import FlipSearch
 from evograph.search.undirected.forecasts import Forecaster
@@ -224,17 +224,6 @@ def test_a_wide_mixed_search_fits_few_graphs(family):
     assert len(result.problem.score._graphs) < 40
 
 
-def test_a_search_keeps_to_the_graphs_that_it_can_afford(monkeypatch):
-    graph = random_graph(45, 3.5)
-    table = simulate_undirected(graph, 2000, levels=dict.fromkeys(graph.nodes[::3], 2))
-    for module in descent, flips:
-        monkeypatch.setattr(module, "UTMOST", EASY)
-    result = eg.learn_undirected(table, stop=eg.Stop(generations=5))
-    search = result.problem.workspace(FlipSearch)
-    assert search.effort(result.masks) == EASY < search.effort(search.space.encode(graph))
-    assert eg.shd(result.graph, graph) < graph.n_edges / 5
-
-
 def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
     graph, table = simulated("homogeneous", 12, 2000)
     best = eg.learn_undirected(table, start=[graph], stop=eg.Stop(generations=0))
@@ -245,10 +234,24 @@ def test_a_start_is_never_made_worse_by_wrong_forecasts(monkeypatch):
     assert result.score <= best.score
 
 
-def test_a_result_says_when_edges_were_too_costly_to_add(monkeypatch):
-    table = eg.simulate_undirected(eg.random_graph(16, 7), 3000, levels=2)
-    assert "too wide" not in str(eg.learn_undirected(table, stop=eg.Stop(generations=0)))
-    for module in ("effort", "flips", "descent"):
-        monkeypatch.setattr(f"evograph.search.undirected.{module}.EASY", 16)
-        monkeypatch.setattr(f"evograph.search.undirected.{module}.UTMOST", 128)
-    assert "too wide to fit" in str(eg.learn_undirected(table, stop=eg.Stop(generations=0)))
+def test_a_graph_too_wide_for_exact_fits_gets_a_pseudo_likelihood():
+    graph = random_graph(40, 5, seed=4)
+    table = simulate_undirected(graph, 3000, levels=dict.fromkeys(graph.nodes[::3], 3), seed=4)
+    result = eg.learn_undirected(
+        table, family="homogeneous", islands=2, stop=eg.Stop(generations=2)
+    )
+    found, true = result.graph.adjacencies(), graph.adjacencies()
+    assert len(found & true) >= 0.9 * max(len(found), len(true))
+    assert "pseudo-likelihood" in str(result)
+    assert result.edges["score_lost"].min() > 0
+    assert not eg.undirected_problem(table, family="homogeneous", decomposable=True).score.caveats
+
+
+def test_a_slow_fit_is_given_up_once_time_is_over_and_not_remembered(monkeypatch):
+    graph, table = simulated("homogeneous", 12, 500)
+    problem = eg.undirected_problem(table, score="bic")
+    monkeypatch.setattr("evograph.foundation.overtime._GRACE_SECONDS", -1)
+    with watching(lambda: True):
+        assert problem.score.evaluate(problem.space.encode(graph))[0] == np.inf
+    assert problem.score.evaluate(problem.space.encode(graph))[0] < np.inf
+    assert np.isfinite(eg.learn_undirected(table, score="bic", time_limit=0).score)

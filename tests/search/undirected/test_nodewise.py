@@ -82,7 +82,7 @@ def test_the_evidence_is_close_to_that_of_the_likelihood(learn):
     own, other = result.edges, exact.edges
     assert (own.partial_correlation - other.partial_correlation).abs().max() < 3000**-0.5
     assert own.score_lost.tolist() == pytest.approx(other.score_lost.tolist(), rel=0.4)
-    assert len(result.alternatives(5)) >= 5
+    assert len(result.alternatives) >= 5
     assert eg.edge_stability(result, 5).consensus() == result.graph
 
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Floats, Ints
+from evograph.foundation.overtime import overtime_check
 from evograph.graphs.chordal import JunctionTree
 from evograph.scores.undirected.ascent.cell_tree import cell_shares, cell_tree
 from evograph.scores.undirected.ascent.integration import plan_integration
@@ -96,7 +97,9 @@ class Ascent:
         ``curvature`` takes the number of the round, and gives a factor of minus the Hessian at the
         present parameters.
         """
+        check_time = overtime_check()
         for number in range(_MOST_ROUNDS):
+            check_time()
             patience = _LEAST_STEPS + max(number - 4, 0) ** 2  # more, once Hessians help little
             left = self._climb(curvature(number), patience, tolerance)
             if np.abs(self.parameters).max() > _LARGEST:

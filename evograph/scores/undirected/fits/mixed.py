@@ -33,13 +33,19 @@ from evograph.scores.undirected.parts import (
 __all__ = ["fit_mixed"]
 
 _POOLED_ROUNDS = 4
+_MANY_CELLS, _ROUGH_TOLERANCE = 1 << 15, 2e-3
 _EMPTY = -100.0  # the log weight of a cell in an empty margin
 
 
-def fit_mixed(summaries: Summaries, rows: Rows, nodes: int, *, shared: bool) -> PartFit:
-    """Fit the subgraph on a connected set of nodes, or raise `NoFitError`."""
+def fit_mixed(
+    summaries: Summaries, rows: Rows, nodes: int, *, shared: bool, rough: bool = False
+) -> PartFit:
+    """Fit the subgraph on a connected set of nodes, or raise `NoFitError`.
+
+    A ``rough`` fit of a large table leaves out the last digits, which take most of the time.
+    """
     dataset, part = summaries.dataset, _Part(summaries, rows, nodes, shared=shared)
-    ascent = part.climb()
+    ascent = part.climb(rough=rough)
     fit, parameters = len(part.continuous) * LOG_2_PI - 2 * ascent.likelihood, ascent.parameters
     return PartFit(dataset.n * fit, len(parameters), lambda: part.factors(parameters))
 
@@ -145,7 +151,7 @@ class _Part:
                     start[span.start - 1 : span.stop - 1] += logs[*at].ravel()
         return start
 
-    def climb(self) -> Ascent:
+    def climb(self, *, rough: bool) -> Ascent:
         """Find the maximum of the likelihood."""
         dataset, design, tree = self.dataset, self.design, self.tree
         support = Support(self.summaries, self.discrete, design)
@@ -170,7 +176,10 @@ class _Part:
         if self._sparse_margins:
             ascent.rule_out(self._without_empty_cells())
         ascent.start_at(self._independence())
-        if not ascent.reach_top(curvature, TOLERANCE / dataset.n):
+        is_large = rough and ascent.tree.starts[-1] > _MANY_CELLS
+        if not ascent.reach_top(
+            curvature, (_ROUGH_TOLERANCE if is_large else TOLERANCE) / dataset.n
+        ):
             raise unsettled(dataset, self.nodes)
         return ascent
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Codes, Floats, Ints, Masks
+from evograph.foundation.overtime import overtime_check
 from evograph.numerics.bits import contains, list_members
 from evograph.numerics.jit.compiled import inline, kernel, subroutine
 
@@ -18,6 +19,8 @@ __all__ = ["Layout", "lay_out", "scale"]
 
 _MOST_SWEEPS = 4000
 _SWEEPS_A_SEARCH = 6
+# A large fit pauses in turns that follow from its size, so its result never depends on the clock.
+_CELLS_A_TURN, _LEAST_TURN = 1 << 26, 4 * _SWEEPS_A_SEARCH
 
 
 class Layout(NamedTuple):
@@ -218,18 +221,15 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @kernel
-def scale(layout: Layout, observed: Floats, logs: Floats, tolerance: float) -> float:
-    """Scale until a sweep gains less than ``tolerance`` an observation.
-
-    ``observed`` holds each generator's margin, and ``logs`` its log potentials, which are updated.
-    Gives the mean log-likelihood, or NaN if the sweeps ran out.
-    """
+def _scale(
+    layout: Layout, observed: Floats, logs: Floats, tolerance: float, most_sweeps: int
+) -> float:
     tables, scratch = np.zeros(layout.clique_starts[-1]), np.zeros(layout.clique_starts[-1])
     separators = np.zeros(layout.separator_starts[-1])
     history, trial = np.zeros((3, len(logs))), np.zeros(len(logs))
     _load(layout, observed, logs, tables, separators, scratch)
     previous, searches = np.inf, 0
-    for sweep in range(1, _MOST_SWEEPS):
+    for sweep in range(1, most_sweeps + 1):
         _copy(logs, history[2])
         gain = _sweep(layout, observed, logs, tables, separators, scratch)
         if gain < tolerance:
@@ -243,3 +243,18 @@ def scale(layout: Layout, observed: Floats, logs: Floats, tolerance: float) -> f
             searches += 1
         previous = gain
     return np.nan
+
+
+def scale(layout: Layout, observed: Floats, logs: Floats, tolerance: float) -> float:
+    """Scale until a sweep gains less than ``tolerance`` an observation.
+
+    ``observed`` holds each generator's margin, and ``logs`` its log potentials, which are updated.
+    Gives the mean log-likelihood, or NaN if the sweeps ran out.
+    """
+    check_time = overtime_check()
+    a_turn = min(max(_CELLS_A_TURN // int(layout.map_starts[-1]), _LEAST_TURN), _MOST_SWEEPS)
+    for _ in range(_MOST_SWEEPS // a_turn):
+        if not math.isnan(likelihood := _scale(layout, observed, logs, tolerance, a_turn)):
+            break
+        check_time()
+    return likelihood
