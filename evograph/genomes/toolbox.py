@@ -18,7 +18,6 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
 from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
 from evograph.graphs.space import Space
-from evograph.scores.score import Score
 from evograph.search import search_for
 from evograph.search.budget import Budget
 from evograph.search.preparation import Preparation, deferred_interrupt
@@ -74,28 +73,18 @@ def problem_for(
         )
         space = replace(whole, decomposable=decomposable)
         space = space if knowledge is None else knowledge.constrain(space)
-        score = _prepared(score, whole, space, preparation)
-    problem = Problem(score, space, knowledge)
-    problem.posed.update(
-        model, kind=kind, data=data, knowledge=knowledge, decomposable=decomposable
-    )
-    return problem
-
-
-def _prepared(score: Score, whole: Space, space: Space, preparation: Preparation) -> Score:
-    """Fit the score to the table, and say so if time ran out before that was done."""
-    search = search_for(space.kind)
-    if score.edge_cost:
-        score = search.calibrated(score, whole, preparation)
-    if hasattr(search, "tractable"):
-        score = search.tractable(score, space)
+        score = search_for(kind).prepared(score, whole, space, preparation)
     if preparation.was_cut:
         score.provisional = True
         score.caveats += (
             "The search ended while its score was still being set up for this table. So the score "
             "is provisional, and cannot be compared with that of another run.",
         )
-    return score
+    problem = Problem(score, space, knowledge)
+    problem.posed.update(
+        model, kind=kind, data=data, knowledge=knowledge, decomposable=decomposable
+    )
+    return problem
 
 
 def dag_problem(

@@ -63,8 +63,9 @@ def promising_triangle(
     rng: Rng = None,
 ) -> Triangle:
     """Draw a graph from which a descent is short and may end anywhere."""
-    is_first = budget is not None and not (budget.evaluations or budget.answered)
-    masks = problem.workspace(flip_search).draw(generator_from(rng), is_first=is_first)
+    if budget is None:
+        (budget := Budget()).note_answer()  # outside a run, no individual is the first
+    masks = problem.workspace(flip_search).draw(generator_from(rng), budget)
     individual = kind.from_masks(masks, problem.space)
     individual.is_guess = True
     return individual

@@ -60,12 +60,15 @@ class Score(ABC):
     mixed, shared
         Whether the model is one for both types of variable, and whether all its cells share one
         covariance matrix. The search for an undirected graph sets its effort by them.
+    pilot_graph
+        The undirected graph by which the edge cost was set, if any. A search can start from it.
     provisional
         Whether time ran out while the score was set up, so that it is not the table's proper one.
     caveats
         Sentences on how it departs from the score that was asked for.
     """
 
+    pilot_graph: Masks | None = None
     provisional = False
     caveats: tuple[str, ...] = ()
     equivalent, mixed, shared = True, False, True

@@ -11,8 +11,8 @@ __all__ = ["search_for"]
 def search_for(kind: Kind) -> ModuleType:
     """Give a kind's folder, which offers two things to the layers above.
 
-    ``calibrated(score, space, budget)`` sets the edge cost of ``"ebic"``, and
+    ``prepared(score, whole, space, budget)`` fits a score to the table, as by setting the edge cost
+    of ``"ebic"``, where ``whole`` is the space before the knowledge. And
     ``Ranking(score, space).neighbours(masks, count, ties)`` yields the best graphs one move away.
-    It may also offer ``tractable(score, space)``, which replaces a score that costs too much.
     """
     return importlib.import_module(f"{__name__}.{kind.name}")

@@ -40,11 +40,6 @@ class PseudoLikelihood(Score):
     dataset
         The data to report, if ``local`` works on a summary of them.
 
-    Attributes
-    ----------
-    pilot_graph
-        The graph by which the edge cost was set, if any. A search can start from it.
-
     References
     ----------
     Besag (1975). Statistical analysis of non-lattice data. The Statistician 24.
@@ -56,8 +51,6 @@ class PseudoLikelihood(Score):
     >>> eg.Memetic().run(eg.toolbox_for(eg.Problem(score, space))).graph.kind
     'undirected'
     """
-
-    pilot_graph: Masks | None = None
 
     def __init__(self, local: DagScore, dataset: Dataset | None = None) -> None:
         dataset = local.dataset if dataset is None else dataset

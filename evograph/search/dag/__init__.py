@@ -1,6 +1,6 @@
 """The search for a DAG, over orders of its nodes."""
 
-lazy from evograph.search.dag.density import calibrated
+lazy from evograph.search.dag.density import prepared
 lazy from evograph.search.dag.ranking import Ranking
 
-__all__ = ["Ranking", "calibrated"]
+__all__ = ["Ranking", "prepared"]

@@ -11,17 +11,17 @@ from evograph.scores.score import Score
 from evograph.search.dag.descent import OrderSearch
 from evograph.search.preparation import Preparation
 
-__all__ = ["calibrated"]
+__all__ = ["prepared"]
 
 
-def calibrated(score: Score, space: Space, budget: Preparation) -> Score:
+def prepared(score: Score, space: Space, _: Space, budget: Preparation) -> Score:
     """Price an edge at twice the log of the odds against any one arrow.
 
     The odds come from a pilot: one descent at penalty 1 and the score's own edge cost. It sees
     neither the seed nor the knowledge, so all runs on one table use the same score. If it is cut
     short, the edge cost stays as it is. Either way the score keeps the pilot's DAG.
     """
-    if not isinstance(score, DagScore):
+    if not (score.edge_cost and isinstance(score, DagScore)):
         return score
     size, probe = len(space), score.repriced(penalty=1)
     order, masks = probe.promising_order(np.random.default_rng(0)), empty_masks(size)

@@ -1,7 +1,6 @@
 """The search for an undirected graph, by flipping edges."""
 
-lazy from evograph.search.undirected.density import calibrated
 lazy from evograph.search.undirected.flips import flip_search as Ranking  # noqa: N812
-lazy from evograph.search.undirected.width import tractable
+lazy from evograph.search.undirected.width import prepared
 
-__all__ = ["Ranking", "calibrated", "tractable"]
+__all__ = ["Ranking", "prepared"]

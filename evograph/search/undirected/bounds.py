@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
+from evograph.foundation.overtime import OvertimeError
 from evograph.numerics.jit.compiled import kernel
 from evograph.numerics.masks import unpack
 from evograph.scores.score import Score
@@ -32,7 +33,11 @@ def greatest_gains(score: Score, masks: Masks, budget: Budget | None = None) -> 
     dataset, adjacent = score.dataset, unpack(masks)
     if not isinstance(score, UndirectedScore) or dataset.n_discrete:
         return None
-    if (fitted := select_covariance(dataset.correlation, adjacent, TOLERANCE / dataset.n)) is None:
+    try:
+        fitted = select_covariance(dataset.correlation, adjacent, TOLERANCE / dataset.n)
+    except OvertimeError:
+        return None
+    if fitted is None:
         return None
     falls = _log_variance_falls(dataset.correlation, fitted.covariance, adjacent)
     price = np.where(adjacent, -1, 1) * sum(score.penalties)

@@ -31,7 +31,7 @@ def calibrated(score: Score, space: Space, budget: Preparation) -> Score:
         found = NodewiseSearch(probe, space).improve(empty_masks(size), None, budget)
         freedoms = _measure_freedoms(probe)
     else:
-        found = Neighbourhoods(probe, space).agreed()
+        found = Neighbourhoods(probe, space, budget).agreed()
         freedoms = [1] * (size - dataset.n_discrete) + sorted(
             len(own) - 1 for own in dataset.levels
         )
@@ -43,8 +43,7 @@ def calibrated(score: Score, space: Space, budget: Preparation) -> Score:
     usual_parameters = freedoms[(len(freedoms) - 1) // 2] ** 2
     edge_cost = max(2 * math.log(odds) - _REBATE * usual_parameters, 0)
     score = score.repriced(edge_cost=None if budget.was_cut else edge_cost)
-    if isinstance(score, PseudoLikelihood):
-        score.pilot_graph = found
+    score.pilot_graph = found
     return score
 
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from evograph.foundation.arrays import Masks
+from evograph.foundation.overtime import OvertimeError
 from evograph.graphs.chordal import Regions, Rows, rows_of
 from evograph.graphs.kinds.undirected import can_flip, nearest_in_space
 from evograph.graphs.space import Space
@@ -16,6 +16,7 @@ from evograph.scores.score import Score
 from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
 from evograph.search.budget import Budget
+from evograph.search.preparation import Preparation
 from evograph.search.ranking import MOST_UNRANKED, cheapest_first
 from evograph.search.undirected.descent import LEAST_GAIN, Descent
 from evograph.search.undirected.effort import EASY, effort, whole_effort
@@ -55,6 +56,7 @@ class FlipSearch:
         self.score, self.space = score, space
         free = unpack(space.allowed & ~space.required)
         self._most_neighbours = len(space)
+        self._neighbourhoods: Neighbourhoods | None = None
         self._efforts: Cache[int] = Cache()
         # Forecasts miss most where variances differ, and a small graph is cheap to check.
         self._distrusts_forecasts = not score.shared and len(space) <= FEW_VARIABLES
@@ -68,12 +70,19 @@ class FlipSearch:
             pairs = np.argwhere(np.triu(free)).tolist()
             self._every_flip = Forecast(pairs, [1.0] * len(pairs), [1.0] * len(pairs))
 
-    @cached_property
-    def _neighbourhoods(self) -> Neighbourhoods:
-        return Neighbourhoods(self.score, self.space)
-
-    def draw(self, rng: np.random.Generator, *, is_first: bool) -> Masks:
+    def draw(self, rng: np.random.Generator, budget: Budget) -> Masks:
         """Give a graph that joins each variable to most of its best predictors."""
+        if self._neighbourhoods is None:
+            preparation = Preparation(budget)
+            neighbourhoods = Neighbourhoods(self.score, self.space, preparation)
+            if preparation.was_cut:
+                pilot = self.score.pilot_graph
+                return (
+                    neighbourhoods.agreed()
+                    if pilot is None
+                    else nearest_in_space(pilot, self.space)
+                )
+            self._neighbourhoods = neighbourhoods
         return self._neighbourhoods.draw(rng)
 
     def improve(
@@ -93,7 +102,7 @@ class FlipSearch:
             masks = self._descend(Descent(self, masks, budget, exact=False), optimum)
             if optimum is not None and not self._is_worth_fitting(masks, optimum, budget):
                 return optimum
-            if optimum is None and is_guess and not self.is_cheap(masks):
+            if optimum is None and is_guess and self._neighbourhoods and not self.is_cheap(masks):
                 # Other guesses seldom repay a costly descent, while this one's fits are known.
                 agreed = self._neighbourhoods.agreed()
                 usual = self._descend(Descent(self, agreed, budget, exact=False), None)
@@ -196,7 +205,10 @@ class FlipSearch:
     def gain(self, masks: Masks, other: Masks, *, exact: bool) -> float:
         """Give the fall in the score from one graph to another, or its forecast."""
         if self.forecaster is not None and not exact:
-            return self.forecaster.gain(masks, other)
+            try:
+                return self.forecaster.gain(masks, other)
+            except OvertimeError:
+                return -math.inf
         value = self.score.evaluate(other)[0]
         return self.score.evaluate(masks)[0] - value if math.isfinite(value) else -math.inf
 
@@ -228,4 +240,7 @@ class FlipSearch:
         """List the flips that might improve a graph, or unless ``thorough`` those that should."""
         if self.forecaster is None:
             return self._every_flip
-        return self.forecaster(masks, thorough=thorough)
+        try:
+            return self.forecaster(masks, thorough=thorough)
+        except OvertimeError:
+            return Forecast([], [], [])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.foundation.arrays import Bools, Floats, Masks
+from evograph.foundation.overtime import overtime_check
 from evograph.graphs.chordal import Rows, members, rows_of
 from evograph.numerics.masks import edges_of, unpack
 from evograph.scores.cache import Cache
@@ -204,7 +205,7 @@ class Forecaster:
 
     def _statistics(self, masks: Masks, thorough: bool) -> Floats:
         """Estimate, for each pair, how far the fits with and without its edge lie apart."""
-        observed, _, owners = self.surrogate
+        (observed, _, owners), check_time = self.surrogate, overtime_check()
         adjacent, joined, fitted = unpack(masks), self._joined(masks), self._select(masks)
         if fitted is None:
             return self.penalties.copy()
@@ -221,6 +222,7 @@ class Forecaster:
             close = close.take(owners, 0).take(owners, 1)
         a, b = edges = np.array((close & joined).nonzero())
         c, d = others = np.array((close & ~joined).nonzero())
+        check_time()
         present, absent = unexplained_variances(covariance, joined, edges, others)
         statistics[a, b] = np.maximum(statistics[a, b], n * precision[a, b] ** 2 * present)
         sharper = n * (observed[c, d] - covariance[c, d]) ** 2 / np.maximum(absent, 1e-300)

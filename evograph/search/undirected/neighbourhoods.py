@@ -10,9 +10,12 @@ from evograph.graphs.space import Space
 from evograph.numerics.jit.compiled import kernel
 from evograph.numerics.masks import pack, row_sizes, unpack
 from evograph.scores.score import Score
+from evograph.search.budget import Budget
 from evograph.search.undirected.surrogate import surrogate_of
 
 __all__ = ["Neighbourhoods", "neighbour_limit", "within_limit"]
+
+_COLUMNS_A_TURN = 32
 
 
 def neighbour_limit(score: Score) -> int:
@@ -33,12 +36,14 @@ def within_limit(masks: Masks, limit: int, space: Space) -> Masks:
 
 
 @kernel
-def _select_forwards(correlation: Floats, most: int, least_gain: float) -> Floats:
-    """Regress each column on those that explain most, and give each one's gain as it entered."""
+def _select_forwards(
+    correlation: Floats, first: int, most: int, least_gain: float, gains: Floats
+) -> None:
+    """Regress some columns on those that explain most, and write each one's gain as it entered."""
     size = len(correlation)
-    gains, factor = np.zeros((size, size)), np.zeros((most, size))
+    factor = np.zeros((most, size))
     variances, covariances = np.zeros(size), np.zeros(size)
-    for node in range(size):
+    for node in range(first, min(first + _COLUMNS_A_TURN, size)):
         for other in range(size):
             variances[other], covariances[other] = (
                 correlation[other, other],
@@ -66,24 +71,30 @@ def _select_forwards(correlation: Floats, most: int, least_gain: float) -> Float
             for other in range(size):
                 variances[other] -= row[other] ** 2
                 covariances[other] -= row[node] * row[other]
-    return gains
 
 
 class Neighbourhoods:
-    """Each variable's best predictors among all the others, from which to draw starting graphs."""
+    """Each variable's best predictors among all the others, from which to draw starting graphs.
 
-    def __init__(self, score: Score, space: Space) -> None:
+    If a ``budget`` runs out of time, the last variables have none.
+    """
+
+    def __init__(self, score: Score, space: Space, budget: Budget | None = None) -> None:
         self.space = space
         columns, n = surrogate_of(score.dataset), score.dataset.n
         parameter, edge = score.penalties if score.penalised else (math.log(n), 0.0)
         most = min(len(columns.owners) - 1, max(1, n // 6), 60)
-        gains = _select_forwards(columns.correlation, most, (parameter + edge) / (2 * n))
+        gains, least_gain = np.zeros_like(columns.correlation), (parameter + edge) / (2 * n)
+        for first in range(0, len(gains), _COLUMNS_A_TURN):
+            if budget and first and budget.out_of_time():
+                break
+            _select_forwards(columns.correlation, first, most, least_gain, gains)
         freedoms = np.ones(len(space))
         freedoms[: score.dataset.n_discrete] = score.dataset.cardinalities - 1
-        penalties = parameter * np.outer(freedoms, freedoms) + edge + 1e-9
-        merits = n * columns.by_variable(gains) / penalties
-        self.pairs = np.nonzero(np.triu(merits + merits.T, 1))
-        self.merits = np.sort([merits[self.pairs], merits.T[self.pairs]], axis=0)
+        gains = columns.by_variable(gains)
+        a, b = self.pairs = np.nonzero(np.triu((chosen := gains > 0) | chosen.T, 1))
+        penalties = parameter * freedoms[a] * freedoms[b] + edge + 1e-9
+        self.merits = np.sort([gains[a, b], gains[b, a]], axis=0) * n / penalties
 
     def agreed(self) -> Masks:
         """Give the graph of the edges that are worth their price to both ends."""

@@ -40,10 +40,10 @@ class NodewiseSearch:
         self._most_neighbours = min(neighbour_limit(score), score.local.restrict(space).max_parents)
         self._least_score = cache(self._find_least_score)
 
-    def draw(self, rng: np.random.Generator, *, is_first: bool) -> Masks:
+    def draw(self, rng: np.random.Generator, budget: Budget) -> Masks:
         """Give a graph to descend from. The first has no chance edges, as time may be short."""
         size, masks = len(self.space), self.space.required
-        if not is_first:
+        if budget.evaluations or budget.answered:
             arcs = rng.permutation(size)[size % 2 :]
             masks = symmetrised(masks_from_arcs(size, arcs))
         elif self.score.pilot_graph is not None:

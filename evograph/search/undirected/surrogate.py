@@ -4,6 +4,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from evograph.data.dataset import Dataset
 from evograph.foundation.arrays import Bools, Floats, Ints
@@ -76,15 +77,17 @@ def _make_surrogate(dataset: Dataset) -> Surrogate:
     ]
     if many_levelled := np.flatnonzero(dataset.cardinalities > _MOST_COLUMNS + 1).tolist():
         sample = slice(None, None, 1 + len(dataset.weights) // _CHUNK)
-        columns, weights = _columns(dataset, scores, sample), dataset.weights[sample]
+        columns, weights = _columns(dataset, scores, sample).T.copy(), dataset.weights[sample]
         for node in many_levelled * 2:
             codes, roots = dataset.codes[node, sample], np.sqrt(shares[node])[:, None]
-            others = columns[owners != node] * weights
-            sums = [np.bincount(codes, other, len(roots)) for other in others]
-            table = np.column_stack([*sums, roots * scores[node]]) / roots
+            by_level = csr_array(
+                (weights, (codes, np.arange(len(codes)))), (len(roots), len(codes))
+            )
+            sums = (by_level @ columns)[:, owners != node]
+            table = np.column_stack([sums, roots * scores[node]]) / roots
             leading = np.linalg.svd(table, False)[0]
             scores[node] = _standardised(leading[:, :_MOST_COLUMNS] / roots, shares[node])
-            columns[owners == node] = scores[node].T.take(codes, 1)
+            columns[:, owners == node] = scores[node][codes]
     # Duplicate discrete columns are legal, so the matrix needs a ridge to be positive definite.
     correlation = np.diag(np.where(owners < dataset.n_discrete, 1e-4, 0.0))
     for start in range(0, len(dataset.weights), _CHUNK):

@@ -5,36 +5,47 @@ from evograph.graphs.space import Space
 from evograph.scores.score import Score
 from evograph.scores.undirected.pseudo import PseudoLikelihood
 from evograph.scores.undirected.score import UndirectedScore
+from evograph.search.preparation import Preparation
+from evograph.search.undirected.density import calibrated
 from evograph.search.undirected.effort import effort, whole_effort
 from evograph.search.undirected.neighbourhoods import Neighbourhoods
 lazy from evograph.families.discrete.score import DiscreteScore
 lazy from evograph.families.regression.features import size_fault
 lazy from evograph.families.regression.score import RegressionScore
 
-__all__ = ["tractable"]
+__all__ = ["prepared"]
 
 _WIDEST = 1 << 18  # the effort of a fit that takes some tenths of a second
+_MOST_DISCRETE = 300  # variables, beyond which even the forecasts of exact fits take seconds
 
 
-def tractable(score: Score, space: Space) -> Score:
-    """Give the score itself if a search can afford its fits, and otherwise a pseudo-likelihood.
+def prepared(score: Score, whole: Space, space: Space, budget: Preparation) -> Score:
+    """Set the edge cost, and replace a likelihood whose fits a search could not afford.
 
-    Neighbourhood selection foresees the graph, so neither the seed nor the clock has a say.
+    Neighbourhood selection foresees the graph, so the seed has no say.
     """
-    if not isinstance(score, UndirectedScore) or space.decomposable:
-        return score
-    if whole_effort(score) <= _WIDEST:
-        return score
-    if effort(score, rows_of(Neighbourhoods(score, space).proposed())) <= _WIDEST:
-        return score
+    is_iterative = isinstance(score, UndirectedScore) and not space.decomposable
+    if is_iterative and score.dataset.n_discrete > _MOST_DISCRETE:
+        score = _pseudo_likelihood(score, "There are too many discrete variables")
+    if score.edge_cost:
+        score = calibrated(score, whole, budget)
+    if is_iterative and isinstance(score, UndirectedScore) and whole_effort(score) > _WIDEST:
+        foreseen = Neighbourhoods(score, space, budget).proposed()
+        if effort(score, rows_of(foreseen)) > _WIDEST:
+            return _pseudo_likelihood(score, "The graph is too wide")
+    return score
+
+
+def _pseudo_likelihood(score: Score, reason: str) -> Score:
     dataset, options = score.dataset, (score.family, score.name, score.penalty)
-    if dataset.n_discrete == len(space) and size_fault(dataset, score.family, 0):
+    if dataset.n_discrete == len(dataset.names) and size_fault(dataset, score.family, 0):
         pseudo, model = PseudoLikelihood(DiscreteScore(dataset, *options)), "a table over"
     else:
         pseudo = PseudoLikelihood(RegressionScore(dataset, *options))
         model = "a regression, with main effects only, on"
     pseudo.caveats = (
-        "The graph is too wide for exact fits, so the score is a pseudo-likelihood: each variable "
+        f"{reason} for exact fits, so the score is a pseudo-likelihood: each variable "
         f"has {model} its neighbours.",
     )
+    pseudo.pilot_graph = score.pilot_graph
     return pseudo.repriced(edge_cost=score.edge_cost)
