@@ -12,6 +12,7 @@ from scipy.special import log_softmax
 import evograph as eg
 from evograph.models.simulation.dags import simulate_additive, simulate_mixed
 from evograph.numerics.records import Records
+from evograph.scores.undirected.pseudo import PseudoLikelihood
 from tests.dag_cases import make_score, one_by_one, scanned, small_families, terms, with_counts
 
 FRAME = simulate_mixed(eg.random_dag(6, 3, seed=1), 600, discrete=["x1", "x2", "x3"], seed=1)
@@ -191,3 +192,16 @@ def test_forgetting_fits_changes_no_scan():
     cramped.own_model = model._replace(logistic=model.logistic._replace(**small))
     for case in small_families(list(FRAME), 3):
         assert scanned(cramped, *case) == scanned(roomy, *case)
+
+
+@pytest.mark.parametrize("spread", [2, 3, 4])
+def test_a_scan_sees_a_very_skewed_parent(spread):
+    rng = np.random.default_rng(spread)
+    latent = rng.normal(size=(6, 400))
+    frame = pd.DataFrame(np.exp(spread * latent.T)).add_prefix("x")
+    frame["y"] = latent[:3].sum(axis=0) + rng.normal(size=400) > 0
+    score = PseudoLikelihood(make_score(frame, family="mixed"))
+    alone = score.node_score(0, 0)
+    paying = {other for other in range(1, 7) if score.node_score(0, 1 << other) < alone}
+    assert paying
+    assert paying <= set(score.proposals(0, 0))

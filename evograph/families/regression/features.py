@@ -11,10 +11,21 @@ from evograph.families.gaussian.distribution import Basis, moments_of
 from evograph.foundation.arrays import Floats, Ints
 from evograph.scores.dag.distribution import Column
 
-__all__ = ["MOST_LEVELS", "Features", "Indicators", "Spline", "expand", "size_fault", "spline_size"]
+__all__ = [
+    "MOST_LEVELS",
+    "Features",
+    "Indicators",
+    "Spline",
+    "expand",
+    "size_fault",
+    "spline_size",
+    "with_clipped",
+]
 
 MOST_LEVELS = 256
 _MOST_NUMBERS = 1 << 27
+_SAMPLED_ROWS = 2000
+_TAILS = 0.05, 0.95
 
 
 class Indicators(Basis):
@@ -137,3 +148,24 @@ def expand(dataset: Dataset, n_curves: int) -> Features:
     lines = firsts[dataset.n_discrete : -1]
     centres[lines], scales[lines] = dataset.means, dataset.scales
     return Features(np.array(columns, np.float64), firsts, bases, centres, scales)
+
+
+def with_clipped(features: Features, n_discrete: int) -> tuple[Features, Ints]:
+    """Add a block with the tails clipped for each measurement whose variance lies mostly in them.
+
+    Returns the features, and by variable the number of that block, or 0.
+    """
+    values, firsts = features.values, features.firsts
+    twins, clipped = np.zeros(len(firsts) - 1, np.int64), []
+    for node in range(n_discrete, len(twins)):
+        column = values[firsts[node]]
+        sample = column[:: 1 + len(column) // _SAMPLED_ROWS]
+        distinct = np.unique(sample)  # so that a heap of zeros cannot hide the other values
+        low, high = (distinct[int(share * (len(distinct) - 1))] for share in _TAILS)
+        if 0 < (variance := sample.clip(low, high).var()) < 0.5:  # the column's own is 1
+            twins[node] = len(twins) + len(clipped)
+            clipped.append((column.clip(low, high) - low) / np.sqrt(variance))
+    if not clipped:
+        return features, twins
+    firsts = np.r_[firsts, firsts[-1] + 1 + np.arange(len(clipped))]
+    return features._replace(values=np.vstack([values, *clipped]), firsts=firsts), twins

@@ -36,6 +36,7 @@ __all__ = ["MOST_UNKNOWNS", "LogisticModel"]
 MOST_UNKNOWNS = 2048
 _LONGEST_START = 12  # parents; a larger set starts from that many, to spare the fits between
 _IN_DOUBT = math.inf
+_TWIN_DOUBT = 0.5  # of the price
 
 
 class _Doubts(NamedTuple):
@@ -64,6 +65,9 @@ class LogisticModel(NamedTuple):
     rarities: Floats
     """By variable, its largest squared standard score over the root of the number of observations.
     Where the product of two is over 1, rare levels or outliers can mislead a score test."""
+    twins: Ints
+    """By variable, the block that holds it with clipped tails, or 0. Far cells inflate a variance
+    so much that a score test misses an effect among the other rows, which the twin's test sees."""
     ranked: Ints
     """The parents in hand, strongest first."""
     everything: Ints
@@ -73,13 +77,13 @@ class LogisticModel(NamedTuple):
     fits: Records
     """A fit, the Wald statistics of the ranked parents, and the effects."""
     tests: Records
-    """For each variable, `_score_test` and the gain of its step, which are NaN until needed."""
+    """For each variable, `_score_test`, its step's gain and its twin's test: NaN until needed."""
     latest: Ints
     """The key of the fit whose residuals the design holds."""
 
     @classmethod
     def build(
-        cls, regressors: Regressors, values: Floats, weights: Floats, levels: int
+        cls, regressors: Regressors, values: Floats, weights: Floats, levels: int, twins: Ints
     ) -> LogisticModel:
         """Prepare for regressors with these values, and nodes of up to so many levels."""
         means, covariance = regressors.means[1:], regressors.covariance[1:, 1 : len(values)]
@@ -97,6 +101,7 @@ class LogisticModel(NamedTuple):
             n=float(n),
             ranks=np.argsort(np.argsort(-strengths, kind="stable")),
             rarities=np.maximum.reduceat(extremes**2 / variances, blocks) / math.sqrt(n),
+            twins=twins,
             ranked=np.empty(size, np.int64),
             everything=np.pad(np.arange(len(values)), (0, 3))[:-3],  # read in fours
             scores=np.zeros((2, (len(values) + 4) * levels)),
@@ -241,7 +246,7 @@ def _test_additions(
     changes: Changes,
 ) -> int:
     """List the additions that may pay, each with a cautious gain or as in doubt; say how many."""
-    key, n_tests = parent_set_key(node, changes.parents[:n_parents]), 2 * len(model.ranked)
+    key, n_tests = parent_set_key(node, changes.parents[:n_parents]), 3 * len(model.twins)
     record = find_record(model.tests, key)
     if record == MISSING:
         record = add_record(model.tests, key, n_tests)
@@ -252,7 +257,7 @@ def _test_additions(
     for other in changes.additions[: bits.list_members(candidates, changes.additions)]:
         price, tests = (
             _price(model, penalties, node, other),
-            model.tests.numbers[record + 2 * other :],
+            model.tests.numbers[record + 3 * other :],
         )
         size = choose(model.regressors, other, known)
         if price >= fitted[0] or size * m > MOST_UNKNOWNS:
@@ -268,15 +273,18 @@ def _test_additions(
             tests[0] = _score_test(model, m, known, size)
             if low <= tests[0] <= high:
                 tests[1] = fitted[0] - _fit_after_step(model, node, known, size, effects)
+            if model.twins[other] > 0:
+                size = choose(model.regressors, model.twins[other], known)
+                tests[2] = _score_test(model, m, known, size)
         score, stepped = tests[0], tests[1]
-        if score < low:
-            continue
         if score > high:
             gain = (score - price) / 2
-        elif stepped > price:
+        elif score >= low and stepped > price:
             gain = stepped - price
-        elif score**2 > doubts.step * price * min(score, 2 * score - stepped):
+        elif score >= low and score**2 > doubts.step * price * min(score, 2 * score - stepped):
             gain = _IN_DOUBT  # by the score test, or by the top of the parabola along the step
+        elif tests[2] > _TWIN_DOUBT * price and penalties.parameter >= 2:
+            gain = _IN_DOUBT
         else:
             continue
         changes.additions[found], changes.gains[found] = other, gain

@@ -11,7 +11,13 @@ from evograph.data.dataset import Dataset
 from evograph.families.gaussian.distribution import LinearGaussian, fits_without_parents
 from evograph.families.gaussian.score import parent_limit
 from evograph.families.regression.distribution import Logistic
-from evograph.families.regression.features import Features, expand, size_fault, spline_size
+from evograph.families.regression.features import (
+    Features,
+    expand,
+    size_fault,
+    spline_size,
+    with_clipped,
+)
 from evograph.families.regression.linear import LinearModel, Regressors
 from evograph.families.regression.logistic import MOST_UNKNOWNS, LogisticModel
 from evograph.foundation.arrays import Ints
@@ -82,7 +88,10 @@ class RegressionScore(DagScore):
         if not dataset.n_discrete:
             return linear
         levels = int(dataset.cardinalities.max())
-        logistic = LogisticModel.build(regressors, self._features.values, dataset.weights, levels)
+        features, twins = with_clipped(self._features, dataset.n_discrete)
+        if twins.any():
+            regressors = Regressors.build(features, dataset.weights)
+        logistic = LogisticModel.build(regressors, features.values, dataset.weights, levels, twins)
         return RegressionModel(linear, logistic, dataset.n_discrete)
 
     def restrict(self, space: Space) -> Space:
