@@ -156,7 +156,8 @@ def with_clipped(features: Features, n_discrete: int) -> tuple[Features, Ints]:
     Returns the features, and by variable the number of that block, or 0.
     """
     values, firsts = features.values, features.firsts
-    twins, clipped = np.zeros(len(firsts) - 1, np.int64), []
+    twins = np.zeros(len(firsts) - 1, np.int64)
+    clipped: list[Floats] = []
     for node in range(n_discrete, len(twins)):
         column = values[firsts[node]]
         sample = column[:: 1 + len(column) // _SAMPLED_ROWS]
