@@ -167,18 +167,32 @@ def _gibbs(
         own = features[span.start : span.stop]
         own[:] = np.arange(count)[:, None] == rng.integers(count, size=n) if count else 0
         seen = np.array([0, *(row for other in around for row in spans[other])])
-        updates.append((count, own, np.column_stack([bias, *around.values()]), seen))
-    for count, own, slopes, seen in updates * _SWEEPS:
-        terms = slopes @ features.take(seen, 0)
+        slopes = np.column_stack([bias, *around.values()])
         if count:
-            odds = np.exp(terms - terms.max(axis=0))
-            for level in range(1, count):
-                odds[level] += odds[level - 1]
-            own[:] = reached = rng.random(n) * odds[-1] <= odds
-            own[1:] = reached[1:] > reached[:-1]
+            slopes = slopes[1:] - slopes[0]  # the log odds against the first level
+        elif not slopes[1, 1:].any():
+            slopes = slopes[:1]  # the precision is always 1
+        used = slopes.any(axis=0)
+        updates.append((count, own, slopes[:, used], seen[used]))
+    for count, own, slopes, seen in updates * _SWEEPS:
+        terms = slopes.dot(features.take(seen, 0))
+        if count:
+            totals = np.exp(terms, out=terms)
+            totals[0] += 1
+            for level in range(1, count - 1):
+                totals[level] += totals[level - 1]
+            drawn = rng.random(n) * totals[-1]
+            own[0] = below = drawn <= 1
+            for level in range(1, count - 1):
+                own[level] = (reached := drawn <= totals[level - 1]) > below
+                below = reached
+            own[-1] = ~below
         else:
-            pull, precision = terms
-            own[0] = (pull + rng.standard_normal(n) * np.sqrt(precision)) / precision
+            noise = rng.standard_normal(n)
+            if len(terms) == 1:
+                np.add(terms[0], noise, out=own[0])
+            else:
+                own[0] = (terms[0] + noise * np.sqrt(terms[1])) / terms[1]
             own[1] = -0.5 * own[0] ** 2
     return [
         np.arange(count, dtype=float) @ own if count else own[0] for count, own, _, _ in updates
