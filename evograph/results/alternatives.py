@@ -38,7 +38,7 @@ def near_best(search: Search, seen: Iterable[Masks], count: int) -> list[tuple[f
     problem, (best, *others) = search.problem, seen
     kind, queue = problem.space.kind, _Queue(search, best)
     ranking = problem.workspace(search_for(kind).Ranking)
-    queue.offer(iter(others), in_order=False)
+    queue.offer(iter(others), None)
     # The work is bounded by counts and not by the clock, so that one result has one answer.
     cheap = isinstance(problem.score, DagScore)
     steps = max(1, _PAIRS_TO_RATE // len(problem.space) ** 2 // (1 if cheap else 30))
@@ -53,7 +53,7 @@ def near_best(search: Search, seen: Iterable[Masks], count: int) -> list[tuple[f
         if steps and visits[model] <= steps_a_model:
             steps -= 1
             nearest = ranking.neighbours(masks, 2 * count, steps_a_model - visits[model])
-            queue.offer(nearest, in_order=cheap and search.has_stock_evaluate)
+            queue.offer(nearest, ranking.lookahead if search.has_stock_evaluate else None)
         # While steps are left it goes further, since a good model may lie behind a worse one.
         if len(found) >= count * (3 if steps else 1):
             break
@@ -69,8 +69,8 @@ class _Queue:
             (-math.inf, 0, -math.inf, first, iter(()))
         ]
 
-    def offer(self, graphs: Iterator[Masks], *, in_order: bool) -> None:
-        """Take in graphs. If they come best first, each waits until the one before it has left."""
+    def offer(self, graphs: Iterator[Masks], lookahead: int | None) -> None:
+        """Take in so many graphs, or all. Each of the others waits until one of those has left."""
         for masks in graphs:
             if (key := masks.tobytes()) not in self._met:
                 self._met.add(key)
@@ -78,11 +78,11 @@ class _Queue:
                     # Rounding lets tied graphs leave in the order in which they came.
                     entry = round(score, 6), len(self._met), score, masks, graphs
                     heapq.heappush(self._heap, entry)
-                    if in_order:
+                    if lookahead and not (lookahead := lookahead - 1):
                         return
 
     def __iter__(self) -> Iterator[tuple[float, Masks]]:
         while self._heap:
             _, _, score, masks, rest = heapq.heappop(self._heap)
-            self.offer(rest, in_order=True)
+            self.offer(rest, 1)
             yield score, masks

@@ -21,6 +21,7 @@ class Ranking:
     def __init__(self, score: Score, space: Space) -> None:
         self._space, self._tolerance = space, score.tolerance
         self._costs = ToggleCosts(score, space) if isinstance(score, DagScore) else None
+        self.lookahead = None if self._costs is None else 1
 
     def neighbours(self, masks: Masks, count: int, ties: int) -> Iterator[Masks]:
         """Yield ``count`` DAGs of the space, and up to ``ties`` more that score the same."""

@@ -62,6 +62,8 @@ class FlipSearch:
         self._distrusts_forecasts = not score.shared and len(space) <= FEW_VARIABLES
         self.forecaster: Forecaster | None = None
         self.sketches, self._is_easy = False, True
+        # A small graph's rivals are reached by many ways, which makes up for a wrong order.
+        self.lookahead = 2 if isinstance(score, UndirectedScore) and len(space) <= 12 else None
         if isinstance(score, UndirectedScore):
             self.forecaster, self._is_easy = Forecaster(score, free), whole_effort(score) <= EASY
             self.sketches = len(space) > FEW_VARIABLES

@@ -34,6 +34,8 @@ class NodewiseSearch:
         The graphs that may be visited.
     """
 
+    lookahead = 1
+
     def __init__(self, score: PseudoLikelihood, space: Space) -> None:
         self.score, self.space = score, space
         self._free = rows_of(space.allowed & ~space.required)
