@@ -19,8 +19,8 @@ from evograph.numerics.masks import pack
 from evograph.numerics.randomness import Rng, generator_from, stream_from
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
-from evograph.search.dag.descent import OrderSearch
 from evograph.search.dag.recombination import take_better_groups
+from evograph.search.dag.sketch import order_search
 
 __all__ = [
     "additive_score",
@@ -239,7 +239,7 @@ def improve_by_reinsertion(
     additive_score(problem)
     masks, space = individual.masks(), problem.space
     ordering = individual if isinstance(individual, Ordering) else Ordering.from_masks(masks, space)
-    order = problem.workspace(OrderSearch).improve(
+    order = problem.workspace(order_search).improve(
         ordering.order,
         masks,
         kicks=math.ceil(kicks * max(len(masks), _FEW_NODES) * (len(masks) > 1)),

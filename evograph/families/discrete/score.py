@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +37,7 @@ __all__ = ["DiscreteModel", "DiscreteScore", "count_configurations"]
 
 _MOST_FLAGGED = 64  # a variable with more levels is tried as a parent on its own
 _WORDS_AT_ONCE = 128
+_MOST_TO_SCAN, _SKETCH_ROWS = 60_000, 20_000
 _TABULATED = 1 << 16
 _LEVELS, _FIRST_COUNTER = range(2)
 _ALL, _REST, _CELL, _GROUP, _ACTIVE = range(5)
@@ -324,9 +326,28 @@ class DiscreteScore(DagScore):
     sample_size = 0.0
     """BDeu's equivalent sample size, or 0 for maximum likelihood."""
 
+    @cached_property
+    def _distinct(self) -> tuple[Ints, Floats]:
+        return _distinct_rows(self.dataset)
+
+    @cached_property
+    def sketch(self) -> Self | None:
+        """The same score on a fixed sample, where there are many distinct rows."""
+        dataset = self.dataset
+        if dataset.excluded or len(self._distinct[0]) <= _MOST_TO_SCAN:
+            return None
+        (distinct, counts), weights = self._distinct, np.zeros(len(dataset.weights))
+        weights[distinct] = np.random.default_rng(0).binomial(
+            counts.astype(np.int64), _SKETCH_ROWS / dataset.n
+        )
+        other = object.__new__(type(self))
+        vars(other).update(self.__getstate__(), dataset=dataset.resampled(weights))
+        other.parameter_cost = min(self.parameter_cost, math.log(_SKETCH_ROWS))
+        return other
+
     def build_model(self) -> DiscreteModel:
         """Make the family's own named tuple."""
-        distinct, counts = _distinct_rows(self.dataset)
+        distinct, counts = self._distinct
         rows, weights = lay_out(counts)
         return DiscreteModel.build(self.dataset, distinct[rows], weights, self.sample_size)
 

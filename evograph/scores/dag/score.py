@@ -107,6 +107,11 @@ class DagScore(Score):
         """Fit a node by maximum likelihood. Ask this of the score that `of_node` gives."""
         raise NotImplementedError(f"The family {self.family!r} has no fitted distributions.")
 
+    @cached_property
+    def sketch(self) -> Self | None:
+        """The same score on a sample of the rows, if all are slow to scan."""
+        return None
+
     @property
     def reach(self) -> float:
         """How far above its start the score may rise before a sliding node turns back."""

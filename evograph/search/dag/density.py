@@ -8,7 +8,7 @@ from evograph.graphs.space import Space
 from evograph.numerics.masks import count_arcs, empty_masks
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Score
-from evograph.search.dag.descent import OrderSearch
+from evograph.search.dag.sketch import order_search
 from evograph.search.preparation import Preparation
 
 __all__ = ["prepared"]
@@ -26,7 +26,7 @@ def prepared(score: Score, space: Space, _: Space, budget: Preparation) -> Score
     size, probe = len(space), score.repriced(penalty=1)
     order, masks = probe.promising_order(np.random.default_rng(0)), empty_masks(size)
     stream = np.zeros(1, np.uint64)
-    OrderSearch(probe, space).improve(order, masks, kicks=0, stream=stream, budget=budget)
+    order_search(probe, space).improve(order, masks, kicks=0, stream=stream, budget=budget)
     n_edges = count_arcs(masks)
     odds = (size * (size - 1) - n_edges + 1) / (n_edges + 1)
     score = score.repriced(edge_cost=None if budget.was_cut else 2 * math.log(odds))

@@ -54,7 +54,8 @@ class _Descent(NamedTuple):
     progress: Ints
     excess: Floats
     """How far the score is above the saved one."""
-    reach: float
+    reaches: tuple[float, float]
+    """How far the score may rise along a slide, before the first kick and after it."""
 
 
 @inline
@@ -147,7 +148,7 @@ def _move(model: Any, memo: Memo, descent: _Descent, stream: Stream) -> None:
         if queue[_LENGTH]:  # later pushes take a node that the earlier ones disturbed
             node = queue[(queue[_HEAD] + node) % size]
         node, forced = _aim_push(memo.words, state, node, stream)
-    reach = descent.reach if progress[_KICKED] else np.inf
+    reach = descent.reaches[progress[_KICKED]]
     change, scored, n_changed = reinsert(model, memo, state, node, forced, reach, stream)
     progress[_SCORED] += scored
     if progress[_PUSHES]:
@@ -243,7 +244,9 @@ def _conclude(words: Ints, descent: _Descent, tolerance: float, masks: Masks) ->
 class OrderSearch:
     """The memo and scratch space for improving DAGs under one score and space."""
 
-    def __init__(self, score: DagScore, space: Space, *, capacity: int | None = None) -> None:
+    def __init__(
+        self, score: DagScore, space: Space, *, capacity: int | None = None, reach: float = np.inf
+    ) -> None:
         size = len(space)
         self._model, self._memo = score.model, Memo.allocate(score, space, capacity)
         self._meter = score.meter
@@ -259,7 +262,7 @@ class OrderSearch:
             queued=queued[:size],
             progress=progress,
             excess=np.zeros(1),
-            reach=score.reach,
+            reaches=(reach, min(reach, score.reach)),
         )
         self._doubled = 2 * np.arange(size)
 

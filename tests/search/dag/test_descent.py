@@ -110,3 +110,16 @@ def test_a_time_limit_cuts_the_first_descent_short(monkeypatch):
     assert result.stop_reason == "time"
     assert whole / 2 <= score.seconds < whole / 2 + 0.3 < whole
     assert result.score < 0
+
+
+def test_a_sketch_on_few_rows_leads_to_the_optimum_on_all(monkeypatch):
+    frame = eg.simulate_discrete(eg.random_dag(9, 3, seed=2), 20_000, seed=2)
+    best = eg.learn_dag(frame, score="bic", algorithm="exact")
+    monkeypatch.setattr("evograph.families.discrete.score._MOST_TO_SCAN", 0)
+    monkeypatch.setattr("evograph.families.discrete.score._SKETCH_ROWS", 1000)
+    result = eg.learn_dag(frame, score="bic")
+    assert result.problem.score.sketch.dataset.n < 1200
+    assert abs(result.score - best.score) < 1e-4
+    monkeypatch.setattr("evograph.families.discrete.score._SKETCH_ROWS", 20)
+    kept = eg.learn_dag(frame, score="bic", start=best, stop=eg.Stop(generations=0))
+    assert kept.score < best.score + 1e-4
