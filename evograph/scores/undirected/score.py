@@ -13,11 +13,14 @@ from evograph.scores.score import Score
 from evograph.scores.undirected.fits.cliques import fit_clique
 from evograph.scores.undirected.fits.covariance import fit_gaussian
 from evograph.scores.undirected.fits.loglinear import fit_loglinear
-from evograph.scores.undirected.fits.mixed import fit_mixed
+from evograph.scores.undirected.fits.mixed import MixedPart, fit_mixed
+from evograph.scores.undirected.fits.removals import fits_without
 from evograph.scores.undirected.fits.summaries import Summaries
 from evograph.scores.undirected.parts import NoFitError, PartFit, fit_of_units
 
 __all__ = ["HeterogeneousScore", "HomogeneousScore", "UndirectedScore"]
+
+_LARGE_PART = 12  # nodes
 
 
 class UndirectedScore(Score):
@@ -71,6 +74,24 @@ class UndirectedScore(Score):
             size = (40 + len(rows) // 8) * (1 if complete else nodes.bit_count())
             self._parts.keep(key, known, size)
         return known
+
+    def quick_losses(self, masks: Masks) -> dict[tuple[int, int], float]:
+        """Give the score's rise without each edge of a large mixed part, lower node first."""
+        rows, first, losses = rows_of(masks), self.dataset.n_discrete, {}
+        for _, nodes, complete in self.parts(rows):
+            is_mixed = nodes & (1 << first) - 1 and nodes >> first
+            if is_mixed and not complete and nodes.bit_count() >= _LARGE_PART:
+                # An edge with a common neighbour outside the part also changes that one's clique.
+                pairs = [
+                    (a, b)
+                    for a in members(nodes)
+                    for b in members(rows[a] & nodes >> a << a)
+                    if not rows[a] & rows[b] & ~nodes
+                ]
+                part = MixedPart(self._summaries, rows, nodes, shared=self.shared)
+                for pair, rise, saved in fits_without(part, pairs):
+                    losses[pair] = rise - self.penalties.parameter * saved - self.penalties.edge
+        return losses
 
     def parts(self, rows: Rows) -> Iterator[tuple[int, int, bool]]:
         """Yield the sign, nodes and completeness of each marginal model that the fit adds up."""

@@ -91,11 +91,13 @@ class Ascent:
         """Give the fitted share of each cell of the tree's tables."""
         return cell_shares(self.tree, self._model.tables)
 
-    def reach_top(self, curvature: Callable[[int], Floats], tolerance: float) -> bool:
+    def reach_top(
+        self, curvature: Callable[[int], Floats], tolerance: float, fixed: Ints | None = None
+    ) -> bool:
         """Climb until less than ``tolerance`` is left to gain, or tell that this never happens.
 
         ``curvature`` takes the number of the round, and gives a factor of minus the Hessian at the
-        present parameters.
+        present parameters. It must leave those that are ``fixed`` where they are.
         """
         check_time = overtime_check()
         for number in range(_MOST_ROUNDS):
@@ -106,5 +108,6 @@ class Ascent:
                 break
             if not left >= tolerance:
                 # A climb can also jam where an all but empty cell is about to lose its covariance.
-                return left < tolerance and np.square(self._gradient).max() < _STEEPEST * tolerance
+                slopes = self._gradient if fixed is None else np.delete(self._gradient, fixed)
+                return left < tolerance and np.square(slopes).max() < _STEEPEST * tolerance
         return False

@@ -1,7 +1,7 @@
 """The iterative fit of a connected part that has both discrete and continuous variables."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 import numpy as np
@@ -30,7 +30,7 @@ from evograph.scores.undirected.parts import (
     unsettled,
 )
 
-__all__ = ["fit_mixed"]
+__all__ = ["MixedPart", "fit_mixed"]
 
 _POOLED_ROUNDS = 4
 _MANY_CELLS, _ROUGH_TOLERANCE = 1 << 15, 2e-3
@@ -44,13 +44,13 @@ def fit_mixed(
 
     A ``rough`` fit of a large table leaves out the last digits, which take most of the time.
     """
-    dataset, part = summaries.dataset, _Part(summaries, rows, nodes, shared=shared)
+    dataset, part = summaries.dataset, MixedPart(summaries, rows, nodes, shared=shared)
     ascent = part.climb(rough=rough)
     fit, parameters = len(part.continuous) * LOG_2_PI - 2 * ascent.likelihood, ascent.parameters
     return PartFit(dataset.n * fit, len(parameters), lambda: part.factors(parameters))
 
 
-class _Part:
+class MixedPart:
     """The statistics of a subgraph. A *term* is a complete set of its discrete nodes.
 
     Attributes
@@ -115,7 +115,7 @@ class _Part:
         return Design(indicators, np.array(statistics).reshape(-1, 3), np.array(observed))
 
     @cached_property
-    def _sparse_margins(self) -> list[tuple[int, Floats]]:
+    def sparse_margins(self) -> list[tuple[int, Floats]]:
         """The maximal terms that have empty cells, each with its margin."""
         margins = [
             (term, self.summaries.margin(term))
@@ -141,7 +141,7 @@ class _Part:
     def _without_empty_cells(self) -> Floats:
         """Give parameters that leave no weight in the empty margins."""
         start = self._uniform()
-        for term, shares in self._sparse_margins:
+        for term, shares in self.sparse_margins:
             logs = _EMPTY * (shares == 0).reshape(self.summaries.shape(term))
             for axis in range(logs.ndim):
                 np.moveaxis(logs, axis, 0)[1:] -= logs.take(0, axis)
@@ -151,11 +151,24 @@ class _Part:
                     start[span.start - 1 : span.stop - 1] += logs[*at].ravel()
         return start
 
+    @cached_property
+    def _support(self) -> Support:
+        return Support(self.summaries, self.discrete, self.design)
+
+    def curvature(self, ascent: Ascent, turn: int) -> Floats:
+        """Give a factor of minus the Hessian, for a round of an ascent."""
+        design, (cells, shares, slack) = self.design, self._support.cells(ascent, turn)
+        # A covariance matrix for each cell saves half the passes, but may cost more than they.
+        costly = len(cells) * len(design.observed) > 20 * ascent.tree.starts[-1] + 1000
+        pooled = self.shared or (costly and turn < _POOLED_ROUNDS)
+        return factored_curvature(
+            design.statistics, ascent.parameters, cells, shares, pooled=pooled, slack=slack
+        )
+
     def climb(self, *, rough: bool) -> Ascent:
         """Find the maximum of the likelihood."""
         dataset, design, tree = self.dataset, self.design, self.tree
-        support = Support(self.summaries, self.discrete, design)
-        if support.is_whole:
+        if self._support.is_whole:
             tree = JunctionTree([self.discrete], [0], dict.fromkeys(members(self.discrete), 0))
         groups = np.zeros(len(self.continuous), np.int64)
         borders = [] if self.shared else self.borders
@@ -163,29 +176,20 @@ class _Part:
             number_of = {node: n for n, group in enumerate(self.groups) for node in members(group)}
             groups[:] = [number_of[node] for node in self.continuous]
         ascent = Ascent(design, tree, dataset.cardinalities, groups, borders)
-
-        def curvature(turn: int) -> Floats:
-            cells, shares, slack = support.cells(ascent, turn)
-            # A covariance matrix for each cell saves half the passes, but may cost more than they.
-            costly = len(cells) * len(design.observed) > 20 * ascent.tree.starts[-1] + 1000
-            pooled = self.shared or (costly and turn < _POOLED_ROUNDS)
-            return factored_curvature(
-                design.statistics, ascent.parameters, cells, shares, pooled=pooled, slack=slack
-            )
-
-        if self._sparse_margins:
+        if self.sparse_margins:
             ascent.rule_out(self._without_empty_cells())
         ascent.start_at(self._independence())
         is_large = rough and ascent.tree.starts[-1] > _MANY_CELLS
         if not ascent.reach_top(
-            curvature, (_ROUGH_TOLERANCE if is_large else TOLERANCE) / dataset.n
+            partial(self.curvature, ascent),
+            (_ROUGH_TOLERANCE if is_large else TOLERANCE) / dataset.n,
         ):
             raise unsettled(dataset, self.nodes)
         return ascent
 
     def factors(self, parameters: Floats) -> list[Factor]:
         """Give the fitted density, with a factor for each term."""
-        factors, sparse = {}, dict(self._sparse_margins)
+        factors, sparse = {}, dict(self.sparse_margins)
         for term, around in self.terms:
             measured = around & self.nodes & ~self.discrete
             n_cells, size = count_cells(self.dataset, members(term)), measured.bit_count()
