@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from evograph.foundation.stopwatches import COMPILATION
 
-__all__ = ["OvertimeError", "overtime_check", "watching"]
+__all__ = ["OvertimeError", "is_overtime", "overtime_check", "watching"]
 
 _GRACE_SECONDS = 0.25  # so that quick work is always finished, however late it begins
 _IS_LATE: ContextVar[Callable[[], object]] = ContextVar("is_late", default=lambda: False)
@@ -25,6 +25,11 @@ def watching(is_late: Callable[[], object]) -> Iterator[None]:
         yield
     finally:
         _IS_LATE.reset(token)
+
+
+def is_overtime() -> bool:
+    """Tell whether time is up, for work that can make do with what it has."""
+    return bool(_IS_LATE.get()())
 
 
 def overtime_check() -> Callable[[], None]:

@@ -13,6 +13,7 @@ from evograph.data.dataset import DataLike, Dataset, as_dataset
 from evograph.families.registry import score_for
 from evograph.foundation.errors import EvographError, check_choice
 from evograph.foundation.options import check_options, options_of
+from evograph.foundation.overtime import watching
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
@@ -42,6 +43,7 @@ _GENOMES = {
     "edge-states": "edge_states.EdgeStates",
     "triangle": "triangle.Triangle",
 }
+_READING_SHARE = 0.6  # of a time limit, so that a family leaves the search some
 
 
 def problem_for(
@@ -62,10 +64,11 @@ def problem_for(
     if reading := {name: model.pop(name) for name in options_of(Dataset) if name in model}:
         data = as_dataset(data, **reading)
     dataset = as_dataset(data)
-    preparation = Preparation(budget)
+    reading_time = Preparation(budget, _READING_SHARE)
     with deferred_interrupt(budget) if budget else nullcontext():
-        score = score_for(kind, dataset, **model)
-        dataset = score.source
+        with watching(reading_time.out_of_time):
+            score = score_for(kind, dataset, **model)
+        dataset, preparation = score.source, Preparation(budget)
         whole = score.restrict(
             Space.unconstrained(
                 dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
@@ -74,11 +77,11 @@ def problem_for(
         space = replace(whole, decomposable=decomposable)
         space = space if knowledge is None else knowledge.constrain(space)
         score = search_for(kind).prepared(score, whole, space, preparation)
-    if preparation.was_cut:
+    if reading_time.was_cut or preparation.was_cut:
         score.provisional = True
         score.caveats += (
-            "The search ended while its score was still being set up for this table. So the score "
-            "is provisional, and cannot be compared with that of another run.",
+            "There was no time to finish setting the score up for this table. So the score is "
+            "provisional, and cannot be compared with that of another run.",
         )
     problem = Problem(score, space, knowledge)
     problem.posed.update(

@@ -39,8 +39,14 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     table[columns] = values
     best = search.score_of(masks)
     pairs = [(space.index[a], space.index[b]) for a, b in edges]
-    reduced = (toggled(masks, space.kind.arcs([pair])) for pair in pairs)
-    table["score_lost"] = np.array([search.score_of(other) - best for other in reduced])
+    known = score.quick_losses(masks) if search.has_stock_evaluate else {}
+    table["score_lost"] = np.array(
+        [
+            known.get((min(pair), max(pair)))
+            or search.score_of(toggled(masks, space.kind.arcs([pair]))) - best
+            for pair in pairs
+        ]
+    )
     return table
 
 

@@ -106,6 +106,10 @@ class Score(ABC):
         """Leave out of the space what the family cannot model."""
         return space
 
+    def quick_losses(self, masks: Masks) -> dict[tuple[int, int], float]:
+        """Give the score's rise without each of those edges for which there is a short cut."""
+        return {}
+
     def evaluate(self, masks: Masks) -> Evaluation:
         """Score a graph. Without a complexity term, its edges stand in for the complexity."""
         fit, n_params, n_edges = self.measure(masks)

@@ -1,5 +1,7 @@
 """Time limits and Ctrl-C while a score is set up, before there is a run to watch them."""
 
+import math
+import operator
 import signal
 import threading
 from collections.abc import Iterator
@@ -35,20 +37,29 @@ def deferred_interrupt(budget: Budget) -> Iterator[None]:
 class Preparation(Budget):
     """The budget of the pilots that define a score. Only a caller's time or Ctrl-C can end it.
 
+    Parameters
+    ----------
+    caller
+        The budget whose limits on time count.
+    share
+        How much of the caller's remaining time may be used.
+
     Attributes
     ----------
     was_cut
         Why some work was told to stop, if any was. The score is then not the table's proper one.
     """
 
-    def __init__(self, caller: Budget | None) -> None:
+    def __init__(self, caller: Budget | None, share: float = 1.0) -> None:
         super().__init__()
         self._caller, self.answered = caller, True
+        left = caller.time_left() if caller else ()
+        self._reserves = [(1 - share) * max(own, 0) if own < math.inf else 0.0 for own in left]
         self.was_cut: str | None = None
 
     def out_of_time(self) -> str | None:
         """Give ``"interrupted"`` or ``"time"`` if either holds for the caller."""
         if (caller := self._caller) and not self.was_cut and self.cpu_seconds > _GRACE_SECONDS:
-            is_late = min(caller.time_left()) <= 0
+            is_late = any(map(operator.le, caller.time_left(), self._reserves, strict=True))
             self.was_cut = "interrupted" if caller.interrupted else "time" if is_late else None
         return self.was_cut

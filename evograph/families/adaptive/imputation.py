@@ -20,6 +20,7 @@ from scipy.special import ndtr, ndtri
 from evograph.families.adaptive.columns import Columns
 from evograph.families.adaptive.design import Design
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Scale
 
 __all__ = ["Imputation"]
@@ -68,6 +69,9 @@ class Imputation:
         means, products = design.raw_moments()
         sums, hidden = [np.zeros_like(means), np.zeros_like(products)], np.zeros(len(design))
         for sweep in range(-n_settling, n_averaged):
+            if is_overtime():
+                design.moments = means, products
+                return
             covariance = products - np.outer(means, means)
             covariance.flat[:: len(means) + 1] += _LEAST_VARIANCE
             for node in nodes:

@@ -7,15 +7,24 @@ from evograph.families.adaptive.design import Design
 from evograph.families.adaptive.statistics import Statistics
 from evograph.families.discrete.score import DiscreteScore
 from evograph.foundation.arrays import Bools
+from evograph.foundation.overtime import is_overtime
 from evograph.graphs.kinds import DAG
 from evograph.graphs.space import Space
 from evograph.numerics.masks import empty_masks, unpack
 from evograph.scores.dag.score import DagScore
+from evograph.search.budget import Budget
 from evograph.search.dag.descent import OrderSearch
 
 __all__ = ["Pilots", "blankets_of"]
 
 _GENEROUS = 0.5  # the penalty of a graph that should hold every edge that any answer has
+
+
+class _Watchful(Budget):
+    """Ends a pilot when the time for setting the score up is over."""
+
+    def out_of_time(self) -> str | None:
+        return "time" if is_overtime() else None
 
 
 class Pilots:
@@ -46,7 +55,9 @@ class Pilots:
         order, masks = score.promising_order(np.random.default_rng(0)), empty_masks(len(space))
         # The first order is a guess for straight lines, which curves and shapes may overturn.
         kicks, stream = 0 if score.equivalent else len(space), np.zeros(1, np.uint64)
-        OrderSearch(score, space).improve(order, masks, kicks=kicks, stream=stream, budget=None)
+        OrderSearch(score, space).improve(
+            order, masks, kicks=kicks, stream=stream, budget=_Watchful()
+        )
         return unpack(masks)
 
 

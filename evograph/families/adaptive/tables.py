@@ -11,6 +11,7 @@ from evograph.data.dataset import Dataset
 from evograph.families.adaptive.columns import Columns
 from evograph.families.adaptive.design import filled_places
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Scale
 
 __all__ = ["bic_of", "redraw_unknown", "tabulated"]
@@ -92,6 +93,8 @@ def redraw_unknown(table: Dataset, columns: Columns, parents: Bools) -> None:
     families = [np.append(np.flatnonzero(row), node) for node, row in enumerate(parents)]
     unknown = [np.flatnonzero(np.isnan(columns.values(node))) for node in range(len(columns))]
     for _ in range(_N_SWEEPS):
+        if is_overtime():
+            return
         logs = [_log_chances(table, family) for family in families]
         for node, rows in enumerate(unknown):
             if not len(rows):

@@ -47,5 +47,9 @@ def _pseudo_likelihood(score: Score, reason: str) -> Score:
         f"{reason} for exact fits, so the score is a pseudo-likelihood: each variable "
         f"has {model} its neighbours.",
     )
-    pseudo.pilot_graph = score.pilot_graph
+    pseudo.pilot_graph, pseudo.source, pseudo.reading = (
+        score.pilot_graph,
+        score.source,
+        score.reading,
+    )
     return pseudo.repriced(edge_cost=score.edge_cost)

@@ -9,6 +9,7 @@ import evograph as eg
 from evograph.families.registry import score_for
 from evograph.graphs.chordal import components, rows_of, triangulated
 from evograph.graphs.kinds import UNDIRECTED
+from evograph.numerics.masks import flipped
 from evograph.scores.undirected.fits import support
 from evograph.scores.undirected.parts import NoFitError
 
@@ -74,3 +75,17 @@ def test_a_cell_whose_rows_lie_on_a_line_is_unbounded():
     masks = problem.space.encode(eg.Graph(undirected=["ax", "ay", "xy", "yb"]))
     score = score_for(UNDIRECTED, problem.dataset, family="heterogeneous")
     assert score.measure_part(rows_of(masks), 0b1111, complete=False)[0] == np.inf
+
+
+@pytest.mark.parametrize("family", MIXED)
+def test_the_short_cut_to_each_edges_worth_agrees_with_a_fit_without_it(family):
+    graph = eg.random_graph(18, 3.5, seed=1)
+    levels = dict.fromkeys(graph.nodes[::3], 2)
+    table = eg.simulate_undirected(graph, 800, levels=levels, heterogeneous=True)
+    problem = eg.undirected_problem(table, family=family)
+    score, masks = problem.score, problem.space.encode(graph)
+    losses = score.quick_losses(masks)
+    assert len(losses) > 15
+    for pair, loss in losses.items():
+        refitted = score.evaluate(flipped(masks, [pair]))[0] - score.evaluate(masks)[0]
+        assert loss == pytest.approx(refitted, abs=0.01)
