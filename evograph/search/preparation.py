@@ -11,7 +11,7 @@ from evograph.search.budget import Budget
 
 __all__ = ["Preparation", "deferred_interrupt"]
 
-_GRACE_SECONDS = 0.05  # of the processor, so that a small table always gets its proper score
+_GRACE_SECONDS = 0.25  # of the processor, so that a small table always gets its proper score
 
 
 @contextmanager
