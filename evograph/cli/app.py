@@ -14,7 +14,7 @@ from typing import Annotated, Any
 from cyclopts import App, CycloptsError, Parameter
 
 import evograph
-from evograph.cli.options import Limits, Output, Search, Table, Trust
+from evograph.cli.options import Known, Limits, Output, Search, Table, Trust
 from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
 lazy from evograph.cli.effects import describe_effect
@@ -27,6 +27,7 @@ __all__ = ["main"]
 
 _FAULT, _USAGE, _INTERRUPTED, _CLOSED_PIPE = 1, 2, 130, 141
 _SEARCH, _LIMITS, _TABLE, _TRUST, _OUTPUT = Search(), Limits(), Table(), Trust(), Output()
+_KNOWN = Known()
 _COMMAND_LINE: ContextVar[str] = ContextVar("command line")
 
 app = App(
@@ -47,6 +48,7 @@ def dag(
     *,
     example: bool = False,
     max_parents: int | None = None,
+    known: Known = _KNOWN,
     search: Search = _SEARCH,
     limits: Limits = _LIMITS,
     table: Table = _TABLE,
@@ -65,7 +67,7 @@ def dag(
         The most parents that a variable may have.
     """
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
-    return _INTERRUPTED * job.run(DAG, max_parents=max_parents)
+    return _INTERRUPTED * job.run(DAG, known=known, max_parents=max_parents)
 
 
 @app.command(sort_key=2)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from pathlib import Path
 
 import evograph as eg
-from evograph.cli.options import Table
+from evograph.cli.options import Known, Table
 from evograph.cli.wording import with_flags
 from evograph.data.dataset import Dataset
 from evograph.foundation.errors import EvographError
@@ -26,12 +26,17 @@ def read_table(file: Path | None, table: Table, result: eg.Result | None = None)
     return dataset
 
 
-def read_knowledge(file: Path | None, max_parents: int | None) -> Knowledge | None:
-    """Join a knowledge file and a limit on parents, if there is either."""
-    if file is None and max_parents is None:
+def read_knowledge(
+    file: Path | None, known: Known | None, max_parents: int | None
+) -> Knowledge | None:
+    """Join a knowledge file and what the flags say, if there is any of these."""
+    flags = known.keywords() if known else {}
+    if file is None and max_parents is None and not flags:
         return None
-    known = {} if file is None else Knowledge.read(file).to_dict()
-    return Knowledge(**known, max_parents=max_parents)
+    written = {} if file is None else Knowledge.read(file).to_dict()
+    if "tiers" in written and "tiers" in flags:
+        raise EvographError(f"{file} has tiers already. Give them there or in --tiers, not both.")
+    return Knowledge(**written, **flags, max_parents=max_parents)
 
 
 def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:

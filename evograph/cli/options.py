@@ -1,13 +1,14 @@
 """The groups of options that commands share. Each field's docstring is its help."""
 
-import csv
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-__all__ = ["Limits", "Output", "Search", "Table", "Trust"]
+from evograph.cli.lists import read_names, read_orders, read_tiers
+
+__all__ = ["Known", "Limits", "Output", "Search", "Table", "Trust"]
 
 Names = Annotated[list[str] | None, Parameter(metavar="A,B,C", allow_leading_hyphen=True)]
 
@@ -46,6 +47,24 @@ class Search:
     "The same seed gives the same graph, unless a time limit ends the search."
 
 
+@_group("What comes first and last")
+@dataclass(frozen=True, kw_only=True)
+class Known:
+    """What is known of the directions."""
+
+    roots: Names = None
+    "Columns that no other causes, such as age or a randomised treatment."
+    sinks: Names = None
+    "Columns that cause no other, such as the final outcome."
+    tiers: Annotated[Names, Parameter(metavar="'A,B<C'")] = None
+    "Groups of columns, earliest first, with * for all others: 'age,sex < * < death'."
+
+    def keywords(self) -> dict[str, Any]:
+        """Give the options of `Knowledge` that were chosen."""
+        readers = {"roots": read_names, "sinks": read_names, "tiers": read_tiers}
+        return {name: readers[name](value) for name, value in vars(self).items() if value}
+
+
 @_group("Limits and scale")
 @dataclass(frozen=True, kw_only=True)
 class Limits:
@@ -74,6 +93,8 @@ class Table:
 
     columns: Names = None
     "The columns to use. By default, all."
+    exclude: Names = None
+    "Columns to leave out."
     discrete: Names = None
     'All the discrete columns among the numeric ones; "" for none.'
     ordinal: Names = None
@@ -108,16 +129,11 @@ class Table:
         if given.pop("no_counts"):
             given["counts"] = False
         options = {
-            name: [cell for row in csv.reader(value, skipinitialspace=True) for cell in row]
-            if isinstance(value, list)
-            else value
+            name: read_names(value) if isinstance(value, list) else value
             for name, value in given.items()
         }
-        if any("=" in column for column in options.get("ordinal", ())):
-            parts = (column.partition("=") for column in options["ordinal"])
-            options["ordinal"] = {
-                name: order.split("<") if order else None for name, _, order in parts
-            }
+        if self.ordinal is not None:
+            options["ordinal"] = read_orders(self.ordinal)
         return options
 
 
@@ -138,7 +154,7 @@ class Output:
     """What to print and write."""
 
     table: bool = False
-    "Print each edge's coefficient, partial correlation and score lost."
+    "Print each edge's probability, strength, coefficient and score lost."
     alternatives: bool = False
     "Print the near-best models."
     output: Annotated[list[Path], Parameter(alias="-o", metavar="PATH", show_default=False)] = (
@@ -148,7 +164,7 @@ class Output:
     format: str | None = None
     "The format of the graph files. Without any, print the graph in this format and nothing else."
     graph: str = "found"
-    "Which graph to write: found, dag (as scored, not its pattern) or consensus (of resamples)."
+    "Which graph to write: found (firm arrows only), dag (as scored) or consensus (of resamples)."
     edges: Path | None = None
     "Write the table of edges as CSV."
     save: Path | None = None

@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from evograph.cli.options import Output
+from evograph.cli.wording import without_python
 from evograph.foundation.errors import EvographError, check_choice, import_extra
 from evograph.foundation.writing import write_atomically
 from evograph.graphs.formats import FORMATS, format_of, graph_to_text, write_graph
@@ -136,7 +137,8 @@ def _print(result: Result, graph: Graph, output: Output) -> None:
         for note in result.data.notes:
             print(note, file=sys.stderr)
         return
-    print(result.summary() if output.table or result.stability else result, flush=True)
+    printed = result.summary() if output.table or result.stability else str(result)
+    print(without_python(printed), flush=True)
     if graph is not result.graph:
         title = "The DAG that was scored:" if output.graph == "dag" else "Consensus of resamples:"
         print(title, *str(graph).splitlines(), sep="\n  ")

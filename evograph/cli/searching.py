@@ -7,7 +7,7 @@ from typing import Any
 
 import evograph as eg
 from evograph.cli.inputs import load_graph, read_knowledge, read_table
-from evograph.cli.options import Limits, Output, Search, Table, Trust
+from evograph.cli.options import Known, Limits, Output, Search, Table, Trust
 from evograph.cli.outputs import check_contents, check_paths, deliver
 from evograph.foundation.errors import EvographError
 from evograph.graphs.kinds import Kind
@@ -30,7 +30,14 @@ class Job:
     trust: Trust
     output: Output
 
-    def run(self, kind: Kind, *, max_parents: int | None = None, **options: Any) -> bool:
+    def run(
+        self,
+        kind: Kind,
+        *,
+        known: Known | None = None,
+        max_parents: int | None = None,
+        **options: Any,
+    ) -> bool:
         """Do the job, and tell whether Ctrl-C cut it short. The options go to the search."""
         search, limits, trust = self.search, self.limits, self.trust
         if self.example == (self.file is not None):
@@ -43,7 +50,7 @@ class Job:
         if trust.stability is not None:
             check_resampling(dataset, trust.stability, trust.resampling)
         options |= vars(search) | {
-            "knowledge": read_knowledge(search.knowledge, max_parents),
+            "knowledge": read_knowledge(search.knowledge, known, max_parents),
             "start": [load_graph(search.start, dataset.columns)] if search.start else [],
         }
         given = {name: value for name, value in vars(limits).items() if value is not None}

@@ -46,6 +46,8 @@ class Dataset:
         Parquet, Stata, SPSS, or Tetrad's data or covariance file.
     columns
         The columns to use. By default, all.
+    exclude
+        Columns to leave out.
     discrete
         The full list of discrete columns among the numeric ones. By default, those with two
         values, or with at most ten whole numbers that recur. A column named here is never set
@@ -82,6 +84,8 @@ class Dataset:
     ----------
     columns
         Every column but the counts, in the table's order.
+    left_out
+        The table's columns that the options ``columns`` and ``exclude`` left out.
     names
         The variables that are modelled, in their numbered order.
     n
@@ -128,6 +132,7 @@ class Dataset:
     """
 
     columns: tuple[Hashable, ...]
+    left_out: tuple[Hashable, ...] = ()
     names: tuple[Hashable, ...]
     n: int
     levels: tuple[tuple[Any, ...], ...]
@@ -153,6 +158,7 @@ class Dataset:
         data: pd.DataFrame | ArrayLike | str | os.PathLike[str],
         *,
         columns: Sequence[Hashable] | None = None,
+        exclude: Sequence[Hashable] | None = None,
         discrete: Sequence[Hashable] | None = None,
         ordinal: Ordinal | None = None,
         continuous: Sequence[Hashable] | None = None,
@@ -169,15 +175,15 @@ class Dataset:
         check_choice("rule for copies", copies, ("once", "keep"))
         if decimal is not None:
             check_choice("decimal mark", decimal, (".", ","))
-        columns, discrete, continuous, missing_values = map(
-            as_list, (columns, discrete, continuous, missing_values)
+        columns, exclude, discrete, continuous, missing_values = map(
+            as_list, (columns, exclude, discrete, continuous, missing_values)
         )
         if isinstance(ordinal, Mapping):
             ordinal = {name: as_list(order) for name, order in ordinal.items()}
         else:
             ordinal = as_list(ordinal)
         choices = Choices(
-            columns, discrete, continuous, counts, missing, missing_values, ordinal, copies
+            columns, discrete, continuous, counts, missing, missing_values, ordinal, copies, exclude
         )
         given = choices._asdict() | {"decimal": decimal, "header": header, "sheet": sheet}
         given["encoding"] = encoding

@@ -46,6 +46,7 @@ class Choices(NamedTuple):
     missing_values: Collection[object] | None = None
     ordinal: Ordinal | None = None
     copies: str = "once"
+    exclude: Sequence[Hashable] | None = None
 
 
 def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
@@ -56,6 +57,7 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
     header: list[Hashable] = list(frame.columns.tolist())
     names = _chosen(header, choices)
     check_size(len(frame), len(names))
+    dataset.left_out = _left_out([*header, *table.unread], names)
     check_distinct(names)
     discrete, continuous = _declared_types(header, choices)
     ordinal = choices.ordinal or ()
@@ -66,7 +68,8 @@ def prepare_table(dataset: Dataset, table: Table, choices: Choices) -> None:
 
     counts, weights = choices.counts, None
     if counts is None:
-        counts = find_counts(header, reader, continuous.union(discrete or (), ordinal))
+        declared = continuous.union(discrete or (), ordinal, choices.exclude or ())
+        counts = find_counts(header, reader, declared)
     if counts is False:
         counts = None
     elif counts is not None:
@@ -179,6 +182,7 @@ def prepare_covariance(dataset: Dataset, covariance: Covariance, choices: Choice
     if _declared_types(header, choices)[0] or choices.counts not in (None, False):
         raise EvographError("A covariance matrix has neither discrete variables nor counts.")
     names = _chosen(header, choices)
+    dataset.left_out = _left_out(header, names)
     constant = {header[place] for place in np.flatnonzero(~matrix.any(axis=1))}
     modelled = set(names) - constant
     places = [place for place, name in enumerate(header) if name in modelled]
@@ -229,11 +233,18 @@ def _refuse_moments(values: Floats) -> None:
 
 
 def _chosen(header: list[Hashable], choices: Choices) -> list[Hashable]:
-    if choices.columns is None:
+    if choices.columns is None and not choices.exclude:
         return header
-    check_known("columns", choices.columns, header)
-    chosen = set(choices.columns)
+    check_known("columns", choices.columns or (), header)
+    check_known("exclude", choices.exclude or (), header)
+    chosen = set(header if choices.columns is None else choices.columns)
+    chosen.difference_update(choices.exclude or ())
     return [name for name in header if name in chosen]
+
+
+def _left_out(header: list[Hashable], names: list[Hashable]) -> tuple[Hashable, ...]:
+    chosen = set(names)
+    return tuple(name for name in header if name not in chosen)
 
 
 def _declared_types(

@@ -25,12 +25,15 @@ class Table(NamedTuple):
         The decimal mark, where it is known.
     notes
         What the reader skipped or assumed.
+    unread
+        The names of a wide file's columns that were not asked for, and so not parsed.
     """
 
     frame: pd.DataFrame
     untyped: bool = False
     decimal: str | None = None
     notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
 
 
 def as_frame(data: Any) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def problem_for(
             )
         )
         space = replace(whole, decomposable=decomposable)
-        space = space if knowledge is None else knowledge.constrain(space)
+        space = space if knowledge is None else knowledge.constrain(space, dataset.left_out)
         score = search_for(kind).prepared(score, whole, space, preparation)
     if reading_time.was_cut or preparation.was_cut:
         score.provisional = True

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from numbers import Integral
@@ -19,24 +19,31 @@ from evograph.numerics.masks import pack, unpack
 __all__ = ["Knowledge"]
 
 _EDGE_LISTS = ("required", "forbidden", "required_adjacencies", "forbidden_adjacencies")
-_ARGUMENTS = (*_EDGE_LISTS, "tiers", "forbid_within", "max_parents")
+_ARGUMENTS = ("roots", "sinks", *_EDGE_LISTS, "tiers", "forbid_within", "max_parents")
+_OTHERS = "*"
 
 
 class Knowledge:
     """Constraints that every graph of a search keeps.
 
     In a search for an undirected graph, ``required`` and ``forbidden`` name pairs in either order,
-    and tiers and a parent limit are refused. In a name that is not a column's, ``*`` stands for any
-    text. A column that several tiers match is in the one that spells out most of its name.
+    and roots, sinks, tiers and a parent limit are refused. In a name that is not a column's, ``*``
+    stands for any text. A column that several tiers match is in the one that spells out most of its
+    name. What is said of a column that ``columns=`` or ``exclude=`` leaves out is passed over.
 
     Parameters
     ----------
+    roots
+        Columns that no other causes, such as age or a randomised treatment.
+    sinks
+        Columns that cause no other, such as the final outcome.
     required, forbidden
         (source, target) pairs. Forbidding an edge leaves its reverse allowed.
     required_adjacencies, forbidden_adjacencies
         Pairs that must, or must not, be joined in either direction.
     tiers
-        Lists of names, earliest first. No edge points to an earlier tier. Other names are free.
+        Lists of names, earliest first. No edge points to an earlier tier. Other names are free,
+        unless one tier is ``"*"``: all columns that are in no other tier, and no root or sink.
     forbid_within
         The tiers with no edge inside, by position from 0, or True for all.
     max_parents
@@ -45,17 +52,21 @@ class Knowledge:
     Raises
     ------
     EvographError
-        If the constraints contradict each other.
+        If the constraints contradict each other, or there is a single tier, which says nothing.
 
     Examples
     --------
-    >>> eg.Knowledge(tiers=[["age", "sex"], ["income"]], forbid_within=[0])
-    Knowledge(tiers=[['age', 'sex'], ['income']], forbid_within=[0])
+    >>> eg.Knowledge(roots=["age", "sex"], sinks="death")
+    Knowledge(roots=['age', 'sex'], sinks=['death'])
+    >>> eg.Knowledge(tiers=[["age", "sex"], "*", ["income"]], forbid_within=[0])
+    Knowledge(tiers=[['age', 'sex'], ['*'], ['income']], forbid_within=[0])
     """
 
     def __init__(
         self,
         *,
+        roots: Iterable[Hashable] = (),
+        sinks: Iterable[Hashable] = (),
         required: Iterable[Edge] = (),
         forbidden: Iterable[Edge] = (),
         required_adjacencies: Iterable[Edge] = (),
@@ -64,13 +75,12 @@ class Knowledge:
         forbid_within: Iterable[int] | bool = (),
         max_parents: int | None = None,
     ) -> None:
+        self.roots, self.sinks = _group("roots", roots), _group("sinks", sinks)
         self.required = _pairs("required", required)
         self.forbidden = _pairs("forbidden", forbidden)
         self.required_adjacencies = _pairs("required_adjacencies", required_adjacencies)
         self.forbidden_adjacencies = _pairs("forbidden_adjacencies", forbidden_adjacencies)
-        self.tiers = tuple(
-            tuple(dict.fromkeys(_names("Each tier", tier))) for tier in _listed("tiers", tiers)
-        )
+        self.tiers = tuple(map(_tier, _listed("tiers", tiers)))
         if isinstance(forbid_within, bool):
             forbid_within = range(len(self.tiers) * forbid_within)
         closed = _listed("forbid_within", forbid_within)
@@ -98,7 +108,17 @@ class Knowledge:
         >>> eg.Knowledge.read(file).tiers
         (('age', 'sex'), ('income',))
         """
-        return cls(**read_tetrad_knowledge(path, encoding))
+        settings = read_tetrad_knowledge(path, encoding)
+        if len(settings["tiers"]) == 1 and not settings["forbid_within"]:
+            # Tetrad allows an idle tier, so it is a fault only where the file says nothing else.
+            if any(settings.get(name) for name in _EDGE_LISTS):
+                del settings["tiers"]
+            else:
+                raise EvographError(
+                    f"{path} has a single tier, which constrains nothing. To put it before all "
+                    "other columns, add a later tier that holds the name *."
+                )
+        return cls(**settings)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the constraints that are set, as lists that JSON can hold.
@@ -110,6 +130,8 @@ class Knowledge:
         """
         settings = {name: [*map(list, getattr(self, name))] for name in (*_EDGE_LISTS, "tiers")}
         whole = {
+            "roots": [*self.roots],
+            "sinks": [*self.sinks],
             **settings,
             "forbid_within": [*self.forbid_within],
             "max_parents": self.max_parents,
@@ -129,8 +151,10 @@ class Knowledge:
             check_choice("kind of knowledge", name, _ARGUMENTS)
         return cls(**settings)
 
-    def constrain(self, space: Space) -> Space:
+    def constrain(self, space: Space, left_out: Collection[Hashable] = ()) -> Space:
         """Give the part of a space of graphs that keeps these constraints.
+
+        They may also name the table's columns that were ``left_out``, to no effect.
 
         Raises
         ------
@@ -144,8 +168,10 @@ class Knowledge:
         >>> space.allows("a", "b"), space.allows("b", "a")
         (False, True)
         """
-        known, index, kind = self._with_names_of(space.columns), space.index, space.kind
+        known, index, kind = self._with_names_of(space.columns, left_out), space.index, space.kind
         allowed, required = unpack(space.allowed), unpack(space.required)
+        allowed[[index[name] for name in known.roots if name in index], :] = False
+        allowed[:, [index[name] for name in known.sinks if name in index]] = False
         forbidden = [*known.forbidden, *_both_ways(known.forbidden_adjacencies)]
         for source, target in kind.arcs(forbidden):
             if source in index and target in index:
@@ -186,12 +212,17 @@ class Knowledge:
         kind.check_knowledge(self, narrowed)
         return narrowed
 
-    def _with_names_of(self, columns: Iterable[Hashable]) -> Knowledge:
+    def _with_names_of(
+        self, columns: Iterable[Hashable], left_out: Collection[Hashable]
+    ) -> Knowledge:
         """Replace each name by the columns it stands for. A file can only spell 3 as '3'."""
-        exact = {column: column for column in columns}
-        spelled = {str(column): column for column in exact}
+        exact = {column: column for column in (*left_out, *columns)}
+        spelled, absent = {str(column): column for column in exact}, set(left_out)
 
         def matches(name: Hashable) -> list[Hashable]:
+            return [column for column in in_table(name) if column not in absent]
+
+        def in_table(name: Hashable) -> list[Hashable]:
             if name in exact or str(name) in spelled:
                 return [exact[name] if name in exact else spelled[str(name)]]
             pattern = wildcard(str(name))
@@ -205,14 +236,34 @@ class Knowledge:
 
         settings = self.to_dict()
         settings.update({name: expanded(getattr(self, name)) for name in _EDGE_LISTS})
+        for end in ("roots", "sinks"):
+            settings[end] = [column for name in getattr(self, end) for column in matches(name)]
+        ends = {*settings["roots"], *settings["sinks"]}
         claims = [
-            [(c, _spelled_out(n, c)) for n in tier for c in matches(n)] for tier in self.tiers
+            [
+                (c, _spelled_out(n, c))
+                for n in tier
+                for c in matches(n)
+                if n != _OTHERS or c not in ends
+            ]
+            for tier in self.tiers
         ]
         best = dict(sorted((claim for tier in claims for claim in tier), key=lambda c: c[1]))
         settings["tiers"] = [[c for c, letters in tier if letters == best[c]] for tier in claims]
         return Knowledge(**settings)
 
     def _check(self) -> None:
+        if len(self.tiers) == 1 and not self.forbid_within:
+            tier = [name for name in self.tiers[0] if name != _OTHERS] or ["a"]
+            raise EvographError(
+                "A single tier constrains nothing. To put it before all other columns, use "
+                f"tiers={[tier, _OTHERS]!r}, and after them, tiers={[_OTHERS, tier]!r}."
+            )
+        if both := [name for name in self.roots if name in self.sinks]:
+            raise EvographError(
+                f"{quote(both)} cannot be among both the roots and the sinks, which would allow no "
+                f"edge at all. To leave a column out, use exclude={both!r}."
+            )
         listed = Counter(name for tier in self.tiers for name in tier)
         if repeated := [name for name, times in listed.items() if times > 1]:
             raise EvographError(f"More than one tier holds {quote(repeated)}.")
@@ -222,6 +273,10 @@ class Knowledge:
         def obstacle(a: Hashable, b: Hashable) -> str | None:
             if a == b:
                 return "it would be a cycle of one node"
+            if b in self.roots:
+                return f"{b!r} is a root"
+            if a in self.sinks:
+                return f"{a!r} is a sink"
             if (a, b) in forbidden:
                 return f"{a} -> {b} is forbidden"
             if a in tier_of and b in tier_of and tier_of[a] > tier_of[b]:
@@ -274,6 +329,19 @@ def _names(what: str, given: Any) -> tuple[Hashable, ...]:
     """List names as plain values. JSON gives back a name that is a tuple as a list."""
     names = [name.item() if isinstance(name, np.generic) else name for name in _listed(what, given)]
     return tuple(_names(what, name) if isinstance(name, list) else name for name in names)
+
+
+def _group(what: str, given: Any) -> tuple[Hashable, ...]:
+    return tuple(dict.fromkeys(_names(what, [given] if isinstance(given, str) else given)))
+
+
+def _tier(given: Any) -> tuple[Hashable, ...]:
+    # Were any bare name a tier, ["age", "sex"] would put age before sex, which few would mean.
+    if isinstance(given, str) and given != _OTHERS:
+        raise EvographError(
+            f"Each tier must be a list, such as {[given]!r}, or '*', not {given!r}."
+        )
+    return _group("Each tier", given)
 
 
 def _pairs(option: str, given: Any) -> tuple[Edge, ...]:

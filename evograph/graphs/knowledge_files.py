@@ -25,7 +25,7 @@ _BETWEEN_COMMAS = re.compile(r'"([^"]*)"|([^\s,](?:[^,]*[^\s,])?)')
 
 def wildcard(name: str) -> re.Pattern[str]:
     """Give the pattern of a name in which ``*`` stands for any text."""
-    return re.compile(".*".join(map(re.escape, name.split("*"))))
+    return re.compile(".*".join(map(re.escape, name.split("*"))), re.DOTALL)
 
 
 @dataclass

@@ -2,6 +2,8 @@ import json
 from itertools import combinations, product
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,6 +31,8 @@ def test_the_space_holds_exactly_the_dags_that_keep_the_knowledge(
 ):
     tier = {name: rank for name, rank in zip(NAMES, ranks, strict=True) if rank < 2}
     closed, limit = data.draw(st.sets(st.integers(0, 1))), data.draw(st.integers(1, 2))
+    roots, sinks = (data.draw(st.sets(st.sampled_from(NAMES), max_size=1)) for _ in "rs")
+    sinks -= roots
 
     def keeps(arcs):
         pairs = set(map(frozenset, arcs))
@@ -36,6 +40,7 @@ def test_the_space_holds_exactly_the_dags_that_keep_the_knowledge(
         return (
             set(required) <= arcs
             and arcs.isdisjoint(forbidden)
+            and not any(a in sinks or b in roots for a, b in arcs)
             and set(map(frozenset, joined)) <= pairs
             and pairs.isdisjoint(map(frozenset, apart))
             and all(a < b or (a == b and a not in closed) for a, b in tiered)
@@ -45,6 +50,8 @@ def test_the_space_holds_exactly_the_dags_that_keep_the_knowledge(
     expected = [arcs for arcs in all_dags() if keeps(arcs)]
     try:
         space = Knowledge(
+            roots=roots,
+            sinks=sinks,
             required=required,
             forbidden=forbidden,
             required_adjacencies=joined,
@@ -74,6 +81,12 @@ def test_the_space_holds_exactly_the_dags_that_keep_the_knowledge(
         ({"tiers": [["age"], ["age"]]}, True, "More than one tier holds 'age'"),
         ({"tiers": [["age"]], "forbid_within": [1]}, True, "positions"),
         ({"tiers": [["age"], ["sex"]]}, False, "no meaning for tiers"),
+        ({"tiers": [["age"]]}, True, r"single tier.*tiers=\[\['age'\], '\*'\]"),
+        ({"roots": ["aeg"]}, True, "Did you mean 'age'"),
+        ({"roots": "age", "sinks": "a*"}, True, "'age' cannot be among both"),
+        ({"roots": "age", "required": [("sex", "age")]}, True, "'age' is a root"),
+        ({"sinks": "s*", "required": [("sex", "age")]}, True, "'sex' is a sink"),
+        ({"roots": "age", "sinks": "sex"}, False, "no meaning for roots or sinks"),
         ({"max_parents": 1}, False, "no meaning for max_parents"),
         ({"required": [("age", "sex")], "forbidden": [("sex", "age")]}, False, "also forbidden"),
     ],
@@ -130,3 +143,26 @@ def test_an_undirected_graph_may_be_required_to_have_a_cycle():
     ring = Knowledge(required=[("a", "b"), ("b", "c"), ("c", "a")])
     space = ring.constrain(Space.unconstrained(NAMES, directed=False))
     assert space.decode(space.required).n_edges == 3
+
+
+def test_the_tier_of_all_others_holds_no_root_or_sink():
+    knowledge = Knowledge(roots="r", sinks="s", tiers=["*", ["a"]])
+    space = knowledge.constrain(Space.unconstrained("rsab"))
+    arrows = {a + b for a in "rsab" for b in "rsab" if space.allows(a, b)}
+    assert arrows == {"ra", "rb", "rs", "ba", "bs", "as"}
+    assert Knowledge.from_dict(json.loads(json.dumps(knowledge.to_dict()))) == knowledge
+
+
+@pytest.mark.parametrize("source", ["frame", "wide.csv", "wide.parquet"])
+def test_columns_that_are_left_out_may_be_named(source, tmp_path):
+    data = frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 1001))).add_prefix("x")
+    if source != "frame":
+        data = tmp_path / source
+        (frame.to_csv if source.endswith("csv") else frame.to_parquet)(data, index=False)
+    options = {"columns": ["x0", "x1", "x2"], "exclude": "x2", "score": "bic"}
+    knowledge = Knowledge(roots="x2", required=[("x7", "x0")], tiers=[["x1", "x99*"], "*"])
+    space = eg.dag_problem(data, knowledge=knowledge, **options).space
+    assert (space.columns, space.has_required) == (("x0", "x1"), False)
+    assert (space.allows("x1", "x0"), space.allows("x0", "x1")) == (True, False)
+    with pytest.raises(eg.EvographError, match="'y', which is not a column"):
+        eg.dag_problem(data, knowledge=Knowledge(roots="y"), **options)

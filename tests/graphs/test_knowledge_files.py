@@ -44,10 +44,16 @@ def test_knowledge_below_a_matrix():
 
 
 def test_commas_and_further_tier_structures(read):
-    knowledge = read('/knowledge comma\naddtemporal\n1 job title, "a, b"\nforbiddirect\nx y, z\n')
+    knowledge = read('/knowledge comma\naddtemporal\n1* job title, "a, b"\nforbiddirect\nx y, z\n')
     assert (knowledge.tiers, knowledge.forbidden) == ((("job title", "a, b"),), (("x y", "z"),))
     knowledge = read("addtemporal\n1 a\n2 b\ntierstructure by place\n0* a c\n1 d\n")
     assert allowed(knowledge, "abcd") == {"a>b", "a>d", "b>c", "b>d", "c>b", "c>d", "d>b"}
+
+
+def test_a_lone_tier_is_refused_only_if_the_file_says_nothing_else(read):
+    assert read("addtemporal\n1 a\nforbiddirect\na b\n") == eg.Knowledge(forbidden=[("a", "b")])
+    with pytest.raises(eg.EvographError, match="single tier"):
+        read("addtemporal\n1 a b\n")
 
 
 def test_a_group_without_targets_is_refused(read):
@@ -56,7 +62,7 @@ def test_a_group_without_targets_is_refused(read):
 
 
 def test_a_guessed_encoding_gives_a_warning(tmp_path):
-    (tmp_path / "k.txt").write_text("addtemporal\n1 пол", encoding="cp1251")
+    (tmp_path / "k.txt").write_text("addtemporal\n1* пол", encoding="cp1251")
     assert eg.Knowledge.read(tmp_path / "k.txt", encoding="cp1251").tiers == (("пол",),)
     with pytest.warns(UnicodeWarning, match="cp1252.*encoding="):
         eg.Knowledge.read(tmp_path / "k.txt")

@@ -44,7 +44,7 @@ def check_collinearity(
         listed = "; ".join(sorted(quote(names[node] for node in group) for group in groups))
         raise EvographError(
             f"These columns are exactly collinear, each a linear function of the rest: {listed}. "
-            f"Leave out one{' of each group' * (len(groups) > 1)}, for example with columns=[...]."
+            f"Leave out one{' of each group' * (len(groups) > 1)}, for example with exclude=[...]."
         )
 
 
@@ -125,5 +125,5 @@ def check_not_fixed_by_levels(names: Sequence[Hashable], codes: Codes, values: F
             fixed = quote(names[len(codes) + suspect] for suspect in suspects.tolist())
             raise EvographError(
                 f"The level of {names[factor]!r} fixes the value of {fixed} exactly. Leave one of "
-                "them out with columns=[...], or name both in discrete=[...]."
+                "them out with exclude=[...], or name both in discrete=[...]."
             )

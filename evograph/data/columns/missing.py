@@ -58,7 +58,7 @@ def handle_missing(
     by_column = _list_counts({name: int(sizes[rows].sum()) for name, rows in gaps.items()})
     loss = f"{lost:,} of {n:,} {'rows' if weights is None else 'observations'} ({lost / n:.1%})"
     if lost == n or (rule != "drop" and lost > _MOST_LOST * n):
-        ways = ["leave out the worst columns with columns=[...]", "fill the cells in first"]
+        ways = ["leave out the worst columns with exclude=[...]", "fill the cells in first"]
         if rule != "level" and gaps.keys() & columns.factors.keys():
             ways.insert(0, "pass missing='level' to make a gap in a discrete column a level")
             ways.append("pass missing_values=[] if a cell such as NA is a real level")

@@ -62,7 +62,8 @@ def read_delimited(content: bytes, options: ReadOptions) -> Table:
     numeric = {j: kind for j, kind in kinds if kind and not is_declared(j)}
     content = _without_padding(content, separator, head)
     cells = parse_cells(content, separator, layout, places, numeric, decimal, options.markers)
-    return to_table(cells, layout, decimal)
+    unread = sorted(set(layout.names) - {layout.names[j] for j in places})
+    return to_table(cells, layout, decimal)._replace(unread=tuple(unread))
 
 
 def _head(content: bytes) -> str:

@@ -73,6 +73,8 @@ def _read_parquet(content: bytes, wanted: Collection[str] | None, decimal: str |
         chosen = [name for name in names if wanted is None or name in wanted]
         check_size(file.metadata.num_rows, len(chosen))
         table = file.read(chosen if chosen and len(names) > 1000 else None)
-        return Table(with_named_index(table.to_pandas()), decimal=decimal)
+        parsed = set(table.column_names)
+        unread = tuple(name for name in names if name not in parsed)
+        return Table(with_named_index(table.to_pandas()), decimal=decimal, unread=unread)
     except (pa.ArrowException, OSError) as error:
         raise EvographError(f"The file cannot be read as Parquet: {error}") from error

@@ -43,10 +43,12 @@ class Undirected(Kind):
 
     @override
     def check_knowledge(self, knowledge: Knowledge, space: Space) -> None:
-        if knowledge.tiers or knowledge.max_parents is not None:
+        given = knowledge.to_dict()
+        if directed := [
+            name for name in ("roots", "sinks", "tiers", "max_parents") if name in given
+        ]:
             raise EvographError(
-                "Undirected graphs have no meaning for "
-                f"{'tiers' if knowledge.tiers else 'max_parents'}."
+                f"Undirected graphs have no meaning for {' or '.join(directed)}."
                 " Give required and forbidden pairs only, or learn a DAG."
             )
 
