@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,8 +15,8 @@ from evograph.foundation.errors import EvographError, check_count, plain_interru
 from evograph.foundation.options import check_options
 from evograph.foundation.overtime import watching
 from evograph.genomes.binding import genome_of, is_built_in, problem_of, rebound
-from evograph.genomes.genome import Genome, Minimise
-from evograph.genomes.problem import Problem, evaluate
+from evograph.genomes.genome import Genome
+from evograph.genomes.problem import Problem
 from evograph.graphs.graph import GraphLike
 from evograph.numerics.randomness import seeded
 from evograph.results.frontier import Frontier
@@ -24,29 +24,23 @@ from evograph.results.result import Result
 from evograph.runs.bookkeeping import call_back, idle_after, limit_met, log
 from evograph.runs.checkpoint import Checkpoint
 from evograph.runs.front import Front
-from evograph.runs.operators import Watched, fresh_copy, is_foreign, unwatched
+from evograph.runs.operators import fresh_copy, is_foreign
 from evograph.runs.outcome import result_of
 from evograph.runs.parallel import check_n_jobs, finish_all
+from evograph.runs.referee import OverBudget, Referee
 from evograph.runs.terminal import progress_bar
 from evograph.runs.variation import (
-    VARYING_SLOTS,
     Variation,
     check_graph,
     check_offspring,
-    checked_fitness,
 )
 from evograph.scores.dag.score import DagScore
-from evograph.scores.score import Evaluation
 from evograph.search.budget import Budget, Stop
 from evograph.search.preparation import deferred_interrupt
 
 __all__ = ["Run", "checked_callbacks"]
 
 _RESUMABLE = ("generations", "stall", "time", "target", "callback")
-
-
-class _OverBudget(BaseException):
-    """Ends a generation that goes on past a strict budget, whatever errors its code catches."""
 
 
 class _Algorithm(Protocol):
@@ -146,19 +140,13 @@ class Run:
             self.problem = self.problem.emptied()
         self.budget = Budget(self.stop, meter=self.problem.score.meter)
         self.rng, self.callbacks = np.random.default_rng(seed), checked_callbacks(callbacks)
-        self._is_foreign = is_foreign(algorithm, toolbox)
-        if self._is_foreign:
+        if has_foreign_parts := is_foreign(algorithm, toolbox):
             toolbox = fresh_copy(toolbox, toolbox)
-        self._is_foreign |= not all(map(is_built_in, self.callbacks))
         self.toolbox = rebound(toolbox, self.problem, rng=self.rng, budget=self.budget)
         self.variation = Variation(self.toolbox, self.rng, self.budget)
-        self._is_evaluating = self.was_late = False
-        if self._is_foreign:
-            self._watch_toolbox()
-        # The user's own algorithm is trusted to know what to do with several.
-        self._splits_score = getattr(algorithm, "has_several_objectives", False)
-        self._takes_several = self._splits_score or not is_built_in(algorithm.advance)
-        self.front, self._front_changes = Front(), 0
+        has_foreign_parts |= not all(map(is_built_in, self.callbacks))
+        self._referee = Referee(self, is_foreign=has_foreign_parts)
+        self.front, self.was_late = Front(), False
         self.local_scores_spent: list[int] = []
         self.tolerance = self.problem.score.tolerance
         self.population: list[Genome] = []
@@ -177,34 +165,6 @@ class Run:
         self._progress = progress
         if self._checkpoint and self._checkpoint.load(self) and self.stop_reason in _RESUMABLE:
             self.stop_reason = limit_met(self)
-
-    def _watch_toolbox(self) -> None:
-        """See to it that what users' code does with the toolbox, in DEAP's idiom, counts."""
-        toolbox, self.variation.is_watched = self.toolbox, True
-        for slot in VARYING_SLOTS:
-            if operator := getattr(toolbox, slot, None):
-                call = partial(self.variation.call, slot, operator, False)
-                setattr(toolbox, slot, Watched.by(call, operator))
-        scorer, mapper = toolbox.evaluate, getattr(toolbox, "map", map)
-
-        def count(individual: Genome, *arguments: Any, **options: Any) -> Any:
-            if self._is_evaluating:  # the slot has since been wrapped
-                return scorer(individual, *arguments, **options)
-            self._check_budget()
-            return self._count_aside(individual, scorer(individual, *arguments, **options))
-
-        def count_all(function: Any, *lists: Any, **options: Any) -> Any:
-            if function is not counted:
-                return mapper(function, *lists, **options)
-            given, answers = list(lists[0]), []  # the workers of a pool cannot reach the run
-            evaluations = iter(mapper(scorer, given, *lists[1:], **options))
-            for individual in given:
-                self._check_budget()
-                answers.append(self._count_aside(individual, next(evaluations)))
-            return answers
-
-        counted = toolbox.evaluate = Watched.by(count, scorer)
-        toolbox.map = count_all
 
     @property
     def best(self) -> Genome:
@@ -266,76 +226,10 @@ class Run:
         """Give the individual its fitness, if it has none, and note it if it is the best yet."""
         if individual.fitness.wvalues:
             return individual
-        if not self._is_foreign:
-            self._count(individual, self.toolbox.evaluate(individual))
-            return individual
-        self._check_budget()
-        self._is_evaluating = True
-        try:
-            evaluation = unwatched(self.toolbox.evaluate)(individual)
-        finally:
-            self._is_evaluating = False
-        self._count(individual, evaluation)
-        return individual
+        return self._referee.evaluate(individual)
 
-    def _check_budget(self) -> None:
-        """Under a strict budget, allow a late evaluation only for work that kept within it."""
-        budget = self.budget
-        if budget.is_strict:
-            in_time, self.variation.ended_in_time = self.variation.ended_in_time, False
-            if budget.exhausted() and not in_time:
-                if self._best is not None:
-                    raise _OverBudget
-                self.was_late = budget.is_overdrawn(0.1, 0.02)
-
-    def _count_aside(self, individual: Genome, evaluation: Any) -> Any:
-        """Count an evaluation whose caller sets the fitness, or is only trying a graph out."""
-        before = individual.fitness.wvalues
-        self._count(individual, evaluation, is_checked=False)
-        individual.fitness.wvalues = before
-        return evaluation
-
-    def _count(self, individual: Genome, evaluation: Any, is_checked: bool = True) -> None:
-        self.budget.spend(1)
-        is_legal = is_checked or not individual.fault()
-        if type(evaluation) is Evaluation:
-            score, objectives = evaluation[0], None
-            if self._splits_score:
-                objectives = [evaluation.fit, evaluation.complexity]
-        else:
-            objectives = checked_fitness(
-                self.toolbox.evaluate, evaluation, several=self._takes_several
-            )
-            if len(objectives) == 1:
-                score, objectives, evaluation = objectives[0], None, None
-            else:
-                evaluation = evaluate(individual, problem=self.problem)
-                score = evaluation[0]
-        if not -math.inf < score < math.inf:
-            score = math.inf
-        if objectives is None:
-            individual.fitness.wvalues, lead = (-score,), -score - self.tolerance
-        else:
-            _set_objectives(individual, objectives)
-            lead = math.inf if is_legal and self._offer_to_front(individual) else -math.inf
-        self.variation.credit(individual, lead)
-        if is_legal:
-            if evaluation is None:
-                self.frontier.offer_score(individual, score)
-            else:
-                self.frontier.offer(individual, evaluation.fit, evaluation.complexity)
-        if is_legal and score < self.best_score - self.tolerance:
-            self._note_best(individual, score)
-        elif not self.budget.answered:
-            self.budget.note_answer()
-
-    def _offer_to_front(self, individual: Genome) -> bool:
-        if is_taken := self.front.would_take(individual.fitness.wvalues):
-            self.front.take(self.toolbox.clone(individual))
-            self._front_changes += 1
-        return is_taken
-
-    def _note_best(self, individual: Genome, score: float) -> None:
+    def note_best(self, individual: Genome, score: float) -> None:
+        """Take an evaluated individual as the best so far."""
         if hasattr(individual.masks, "__wrapped__"):  # the user's own
             check_graph(individual)
         self._best, self.best_score = self.toolbox.clone(individual), score
@@ -346,10 +240,10 @@ class Run:
     def adopt(self, subrun: Run) -> bool:
         """Take the best of a subrun on the same problem if it is better, and say whether it was."""
         for member in subrun.front.members:
-            self._offer_to_front(member)
+            self._referee.offer_to_front(member)
         is_better = subrun.best_score < self.best_score - self.tolerance
         if is_better:
-            self._note_best(subrun.best, subrun.best_score)
+            self.note_best(subrun.best, subrun.best_score)
         return is_better
 
     def end(self, reason: str = "finished") -> None:
@@ -382,7 +276,7 @@ class Run:
             return False
         seed = self.rng.bit_generator.random_raw()
         # Code in DEAP's style draws from the global generators.
-        with seeded(seed) if self._is_foreign else nullcontext():
+        with seeded(seed) if self._referee.is_foreign else nullcontext():
             with watching(self.budget.out_of_time):
                 self._make_generation()
             log(self)
@@ -392,36 +286,23 @@ class Run:
         return True
 
     def _make_generation(self) -> None:
-        before = self.best_score, self._front_changes
+        before = self.best_score, self._referee.front_changes
         spent_before = self.budget.evaluations, self.budget.local_scores
         make = self.algorithm.initialise if self.generation < 0 else self.algorithm.advance
         try:
             self.population = make(self)
-            if self._is_foreign:
-                self._look_over_population()
-        except _OverBudget:
+            if self._referee.is_foreign:
+                self._referee.look_over_population()
+        except OverBudget:
             self.population = self.population or [self.best]
         self.variation.forget_unevaluated()
         self.generation += self.stride
-        has_improved = (self.best_score, self._front_changes) != before
+        has_improved = (self.best_score, self._referee.front_changes) != before
         self.stalled = 0 if has_improved else self.stalled + self.stride
         self.idle = idle_after(self, *spent_before)
         self.stop_reason = self.stop_reason or limit_met(self)
         if self.budget.interrupted and self.stop_reason != "optimal":
             self.stop_reason = "interrupted"
-
-    def _look_over_population(self) -> None:
-        """Evaluate a leader that got its fitness behind the run's back, as from another toolbox."""
-        known = [each for each in self.population if len(each.fitness.wvalues) == 1]
-        leader = max(known, key=lambda each: each.fitness.wvalues, default=None)
-        if (
-            leader is not None
-            and -leader.fitness.wvalues[0] < self.best_score - self.tolerance
-            and not leader.fault()
-        ):
-            twin = self.toolbox.clone(leader)
-            twin.fitness.wvalues = ()
-            self.evaluate(twin)
 
     def __iter__(self) -> Iterator[Run]:
         while self.step():
@@ -449,16 +330,6 @@ class Run:
         used = self.budget.account() | {"generations": self.generation, "stall": self.stalled}
         limits = self.stop.limits()
         return min(1, max((used[k] / limits[k] for k in used if limits.get(k)), default=0))
-
-
-def _set_objectives(individual: Genome, objectives: list[float]) -> None:
-    fitness = individual.fitness
-    if not isinstance(fitness, Minimise) and len(fitness.weights) != len(objectives):
-        raise EvographError(
-            f"evaluate gave {len(objectives)} objectives for {len(fitness.weights)} weights."
-        )
-    fitness.values = objectives
-    fitness.wvalues = tuple(v if math.isfinite(v) else -math.inf for v in fitness.wvalues)
 
 
 def _starting_graphs(given: Any) -> list[Any]:
