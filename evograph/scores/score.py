@@ -81,7 +81,12 @@ class Score(ABC):
         self.choice: object = name  # what to pass as ``score`` to get this one again
         self.meter = np.zeros(1, np.int64)
         self.parameter_cost = {"aic": 2.0}.get(name, math.log(dataset.n) * self.penalised)
-        self.edge_cost = 2 * math.log(len(dataset.names) or 1) if name == "ebic" else 0.0
+        usual = 2 * math.log(size := len(dataset.names) or 1) if name == "ebic" else 0.0
+        # On a handful of rows a chance gain has a far longer tail than the price allows for, and
+        # among many columns the false edges would then pass for a dense graph.
+        excess = 5 / max(dataset.n - 5, 2) * (usual + self.parameter_cost)
+        self._least_edge_cost = usual + excess if usual and dataset.n < min(size, 60) else -math.inf
+        self.edge_cost = max(usual, self._least_edge_cost)
 
     @property
     def penalised(self) -> bool:
@@ -123,6 +128,7 @@ class Score(ABC):
         other = copy.copy(self)
         other.penalty = self.penalty if penalty is None else float(penalty)
         other.edge_cost = self.edge_cost if edge_cost is None else float(edge_cost)
+        other.edge_cost = max(other.edge_cost, self._least_edge_cost)
         return other
 
     def __copy__(self) -> Self:
