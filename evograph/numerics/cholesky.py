@@ -10,6 +10,7 @@ from evograph.numerics.jit.compiled import subroutine
 
 __all__ = [
     "ALIASED",
+    "EXACT_FIT",
     "LEAST_VARIANCE",
     "factorise",
     "regress_last",
@@ -22,6 +23,8 @@ ALIASED = 1e-11
 """A share of a sum of squares below which what a regression leaves of it is rounding error."""
 LEAST_VARIANCE = 1e-12
 """A standardised residual variance below this is zero but for rounding."""
+EXACT_FIT = 1e-13
+"""The same for the response, and below the share at which `Dataset` refuses collinear columns."""
 
 
 @subroutine

@@ -17,8 +17,8 @@ _MARGIN = 10  # times as many equal rows as chance would give
 def find_copies(columns: Columns) -> Bools:
     """Mark each row that repeats an earlier one, if rounding and few levels cannot explain that.
 
-    Chance makes far more rows equal in all but the finest measurement than in that too, so those
-    tell how many to expect. Rows with that measurement at 0 or an end may be equal by nature.
+    Chance makes as many rows nearly equal, in the finest measurement, as equal. So those tell
+    how many to expect. Rows with that measurement at 0 or an end may be equal by nature.
     """
     values = columns.values
     copies = np.zeros(values.shape[1], np.bool_)
@@ -37,8 +37,12 @@ def find_copies(columns: Columns) -> Bools:
     copies[firsts] = False
     if not copies.any() or len(firsts) < _FEWEST_ROWS:
         return np.zeros_like(copies)
+    # The pairs that differ in that measurement alone, by anything or by one step.
     chance = (_count_pairs(own[firsts]) + 1) / (len(firsts) * (len(firsts) - 1) / 2)
-    expected = (_count_pairs((whole - own)[firsts]) + 1) * chance / max(1 - chance, 1e-9)
+    rest, steps = whole - own, np.unique(finest, return_inverse=True)[1]
+    by_any = (_count_pairs(rest[firsts]) + 1) * chance / max(1 - chance, 1e-9)
+    cells, above = rest + _hashed(steps, place), rest + _hashed(steps + 1, place)
+    expected = max(by_any, np.isin(above, cells).sum() / 2)
     if copies.sum() < _MARGIN * (expected + np.sqrt(expected) / 2):
         return np.zeros_like(copies)
     copies[:] = True

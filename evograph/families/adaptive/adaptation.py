@@ -81,6 +81,8 @@ class _Adaptation:
             Imputation(design, self.sample, self.scales).run(blankets, n_averaged=2)
             for node in find_latent(design, self.sample, blankets, coarse):
                 self.scales[node] = "latent"
+            if "latent" in self.scales:  # or else a floor or a ceiling would pass for a curve
+                Imputation(design, self.sample, self.scales).run(blankets, n_averaged=1)
             for node in coarse:
                 if self.scales[node] == "ranks" and columns.n_values(node) == 2:
                     self.scales[node] = "levels"

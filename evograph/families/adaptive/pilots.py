@@ -53,8 +53,9 @@ class Pilots:
     def _descend(self, score: DagScore) -> Bools:
         space = score.restrict(Space.unconstrained(self._dataset.names, kind=DAG))
         order, masks = score.promising_order(np.random.default_rng(0)), empty_masks(len(space))
-        # The first order is a guess for straight lines, which curves and shapes may overturn.
-        kicks, stream = 0 if score.equivalent else len(space), np.zeros(1, np.uint64)
+        # The first order is a guess for straight lines, which anything else may overturn.
+        is_straight = score.equivalent and not score.dataset.n_discrete
+        kicks, stream = 0 if is_straight else len(space), np.zeros(1, np.uint64)
         OrderSearch(score, space).improve(
             order, masks, kicks=kicks, stream=stream, budget=_Watchful()
         )

@@ -23,7 +23,7 @@ from evograph.families.gaussian.distribution import LinearGaussian, fits_without
 from evograph.families.gaussian.score import parent_limit
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.space import Space
-from evograph.numerics.cholesky import ALIASED
+from evograph.numerics.cholesky import ALIASED, EXACT_FIT
 from evograph.numerics.jit.compiled import subroutine
 from evograph.numerics.masks import pack
 from evograph.numerics.randomness import scramble
@@ -136,7 +136,7 @@ def _residual_squares(model: ConditionalModel, size: int, cell: int) -> float:
                 entry -= factor[row, earlier] * factor[column, earlier]
             factor[row, column] = entry * factor[column, column]
             left -= factor[row, column] ** 2
-        left = left if left > ALIASED * whole else 0.0
+        left = left if left > (ALIASED if row < size else EXACT_FIT) * whole else 0.0
         factor[row, row] = 1 / math.sqrt(left) if left > 0 else 0.0
     return left
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.families.gaussian.score import EXACT_FIT, GaussianModel, GaussianScore
+from evograph.families.gaussian.score import GaussianModel, GaussianScore
 from evograph.foundation.arrays import Floats, Ints
 from evograph.foundation.errors import EvographError, check_number
 from evograph.numerics import bits
+from evograph.numerics.cholesky import EXACT_FIT
 from evograph.numerics.jit.compiled import inline
 from evograph.scores.dag.local import Changes, local_terms, scan_changes
 from evograph.scores.dag.score import DagScore

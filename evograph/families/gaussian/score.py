@@ -13,6 +13,7 @@ from evograph.families.gaussian.orders import order_by_elimination, order_by_lea
 from evograph.foundation.arrays import Floats, Ints
 from evograph.graphs.space import Space
 from evograph.numerics import bits
+from evograph.numerics.cholesky import EXACT_FIT
 from evograph.numerics.jit.compiled import inline, subroutine
 from evograph.numerics.jit.lanes import LANES, load, padded, store
 from evograph.numerics.randomness import stream_from
@@ -21,10 +22,8 @@ from evograph.scores.dag.local import Changes
 from evograph.scores.dag.score import DagScore
 from evograph.scores.score import Penalties
 
-__all__ = ["EXACT_FIT", "GaussianModel", "GaussianScore", "parent_limit"]
+__all__ = ["GaussianModel", "GaussianScore", "parent_limit"]
 
-EXACT_FIT = 1e-13
-"""A share of a variance below which what is left of it is rounding error."""
 _MOST_TO_INVERT = 1500  # variables; beyond, a cubic start costs more than it saves
 
 

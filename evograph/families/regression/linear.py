@@ -11,7 +11,7 @@ from evograph.families.regression.features import Features
 from evograph.foundation.arrays import Floats, Ints
 from evograph.numerics import bits
 from evograph.numerics.cholesky import (
-    ALIASED,
+    EXACT_FIT,
     factorise,
     substitute_back,
     substitute_forward,
@@ -96,7 +96,7 @@ class LinearModel(NamedTuple):
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
         size, left = _regress(self, node, parents, -1)
-        fit = self.offsets[node] + self.n * math.log(left) if left > ALIASED else np.inf
+        fit = self.offsets[node] + self.n * math.log(left) if left > EXACT_FIT else np.inf
         return fit, size + 1.0
 
     def scan_changes(
@@ -105,7 +105,7 @@ class LinearModel(NamedTuple):
         """Rate the changes from the present regression, and most additions by a bound alone."""
         parents, regressors, partials = changes.parents[:size], self.regressors, self.partials
         known, variance = _regress(self, node, parents, -1)
-        if not variance > ALIASED:
+        if not variance > EXACT_FIT:
             return np.inf, 0
         _partial_out(self, node, known)
         found, firsts = 0, regressors.firsts
@@ -121,7 +121,7 @@ class LinearModel(NamedTuple):
                 continue
             if width > 1 or floor <= _SOLID:
                 explained = _explain(self, node, known, choose(regressors, other, known))
-            if variance - explained > ALIASED:
+            if variance - explained > EXACT_FIT:
                 gain = self.n * math.log(variance / (variance - explained)) - price
                 changes.additions[found], changes.gains[found] = other, gain
                 found += gain > 0

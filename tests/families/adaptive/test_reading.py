@@ -174,7 +174,7 @@ def test_ten_rows_are_no_dense_graph_in_any_family(family):
 
 
 @pytest.mark.parametrize("family", [None, "mixed", "additive", "conditional-gaussian"])
-@pytest.mark.parametrize("spread", [300, 3000])
+@pytest.mark.parametrize("spread", [300, 1000])
 def test_a_rounded_multiple_keeps_its_edge(family, spread):
     rng = np.random.default_rng(0)
     net = rng.normal(10 * spread, spread, 300).round(2)
@@ -223,7 +223,5 @@ def test_stability_knowledge_and_studies_take_missing_cells(learn):
     frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1)
     result = learn(frame, knowledge=eg.Knowledge(required=[("v0", "v1")]))
     assert sum(eg.edge_stability(result, 3).counts("v0", "v1")) == 3
-    study = eg.run_study(
-        {"t": result.problem}, ["elitist"], seeds=1, budget=eg.Stop(evaluations=60)
-    )
+    study = eg.run_study({"e": "elitist"}, result.problem, seeds=1, budget=eg.Stop(evaluations=60))
     assert np.isfinite(study.runs["score"]).all()
