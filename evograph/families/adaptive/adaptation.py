@@ -17,6 +17,7 @@ from evograph.families.adaptive.tables import bic_of, redraw_unknown, tabulated
 from evograph.families.adaptive.wild import Discounts
 from evograph.foundation.arrays import Bools
 from evograph.foundation.errors import EvographError
+from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Reading, Scale
 
 __all__ = ["Adapted", "adapt"]
@@ -123,6 +124,8 @@ class _Adaptation:
         parents = self.pilots.of_tables(table)
         to_beat = bic_of(table, parents, self.sample, None)
         additive = bic_of(table, parents, self.sample, self.scales)
+        if is_overtime():
+            return True  # tables need no more preparing
         if abs(additive - to_beat) < _NEAR_TIE:
             parents = self.pilots.of_design(self._design(self.sample))
             additive = min(additive, bic_of(table, parents, self.sample, self.scales))

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 from evograph.families.adaptive.columns import Columns
 from evograph.families.adaptive.design import Design
 from evograph.foundation.arrays import Floats
+from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Scale
 
 __all__ = ["inflation_of"]
@@ -38,7 +39,7 @@ def inflation_of(
         ]
     factors += (factors - 1) * n / n_draws
     sparse = [node for node, scale in enumerate(scales) if scale == "levels"]
-    if len(sparse) > 1:
+    if len(sparse) > 1 and not is_overtime():
         factors[np.ix_(sparse, sparse)] *= _overstatement(columns, sparse)
     np.fill_diagonal(factors, 1.0)
     return factors if factors.max() > _NEGLIGIBLE else None

@@ -34,17 +34,21 @@ class Pilots:
         self._dataset = dataset
 
     def of_design(
-        self, design: Design, bends: Bools | None = None, has_shape: Bools | None = None
+        self,
+        design: Design,
+        bends: Bools | None = None,
+        has_shape: Bools | None = None,
+        penalty: float = 1.0,
     ) -> Bools:
         """Search with the features as they are."""
+        if is_overtime():
+            return np.zeros((len(design), len(design)), np.bool_)
         statistics = Statistics.of(self._dataset, design, bends, has_shape)
-        return self._descend(statistics.score("", "ebic", 1.0))
+        return self._descend(statistics.score("", "ebic", penalty))
 
     def generous(self, design: Design, bends: Bools | None = None) -> Bools:
         """Search at a low penalty."""
-        return self._descend(
-            Statistics.of(self._dataset, design, bends).score("", "ebic", _GENEROUS)
-        )
+        return self.of_design(design, bends, penalty=_GENEROUS)
 
     def of_tables(self, table: Dataset, *, generous: bool = False) -> Bools:
         """Search with tables of probabilities."""

@@ -12,6 +12,7 @@ from evograph.families.adaptive.design import Design
 from evograph.families.adaptive.likelihood import Likelihood, Trial
 from evograph.families.adaptive.pilots import Pilots
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Scale
 
 __all__ = ["Shapes", "choose_shapes"]
@@ -40,6 +41,9 @@ def choose_shapes(
     The design has the columns on these scales, and its unknown cells drawn.
     """
     nodes = range(len(design))
+    if is_overtime():
+        no_pairs = np.zeros((len(design), len(design)), np.bool_)
+        return Shapes(no_pairs[0], no_pairs, no_pairs[0], no_pairs)
     is_fine = np.array([scale != "levels" for scale in scales])
     has_order = is_fine & [scales[n] == "values" or columns.n_values(n) > 2 for n in nodes]
     is_fine[coarse] = False
@@ -94,6 +98,8 @@ def _try(rows: Floats, n_lines: Ints, has_order: Bools, is_fine: Bools, pilots: 
     """Find a DAG. Shapes come first, as an edge that points the wrong way would look curved."""
     design = Design(rows, np.ones(rows.shape[1]), np.append(0, n_lines.cumsum()), n_lines)
     parents = pilots.of_design(design)
+    if is_overtime():
+        return Trial(design, parents, np.zeros_like(parents), has_shape=False)
     noise = _residuals(design, parents)
     if has_shape := _shows_shape(noise[design.firsts[:-1][is_fine]]):
         parents = pilots.of_design(design, None, is_fine)

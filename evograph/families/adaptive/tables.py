@@ -38,9 +38,9 @@ def bic_of(
     table: Dataset, parents: Bools, columns: Columns, scales: Sequence[Scale] | None
 ) -> float:
     """Score a DAG with additive log odds on these scales, or without scales with tables."""
-    total = 2 * math.log(len(parents)) * parents.sum()
+    total, levels = 2 * math.log(len(parents)) * parents.sum(), table.cardinalities
     for node, row in enumerate(parents):
-        family, levels = np.flatnonzero(row).tolist(), table.cardinalities
+        family = np.flatnonzero(row).tolist()
         keys = np.zeros(len(table.weights), np.int64)
         for parent in family:
             keys = np.unique(keys * levels[parent] + table.codes[parent], return_inverse=True)[1]
@@ -49,7 +49,7 @@ def bic_of(
         counts = np.bincount(cells, table.weights, math.prod(shape)).reshape(shape)
         fit = -2 * float(xlogy(counts, counts / counts.sum(axis=1)[:, None]).sum())
         n_params = math.prod(levels[family].tolist()) * (int(levels[node]) - 1)
-        if scales is not None and len(family):
+        if scales is not None and len(family) and not is_overtime():
             rows = np.empty(len(counts), np.int64)
             rows[keys] = np.arange(len(keys))
             given = [_coding(columns, scales, each)[table.codes[each, rows]] for each in family]
