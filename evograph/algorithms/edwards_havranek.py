@@ -145,8 +145,12 @@ class _Tester:
 
     def __init__(self, run: Run) -> None:
         self.space, score = undirected_space(run), run.problem.score
-        if isinstance(score, PseudoLikelihood):  # which ranks the models, but has no deviance
-            score = score_for(self.space.kind, score.dataset, score="bic")
+        is_summarised = score.dataset.n_discrete < score.source.n_discrete
+        if isinstance(score, PseudoLikelihood) or is_summarised:
+            # Such a score ranks the models, but only the table's own likelihood has a deviance.
+            score = score_for(self.space.kind, score.source, score="bic")
+            if score.dataset.names != self.space.names:
+                raise EvographError('Edwards-Havránek needs complete rows. Pass missing="drop".')
         if not isinstance(score, UndirectedScore):
             raise EvographError("Edwards-Havránek tests likelihoods, so it needs a built-in score.")
         if self.space.decomposable:

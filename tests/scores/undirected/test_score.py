@@ -42,7 +42,7 @@ def test_a_graph_without_a_fit_scores_infinity():
     [
         ({"family": "gaussian"}, "discrete columns '[ab]'"),
         ({"family": "discrete"}, "continuous columns '[cd]'"),
-        ({"family": "additive"}, "Choose from 'gaussian'"),
+        ({"family": "additive"}, "'gaussian', 'discrete'"),
         ({"score": "bdeu"}, "Choose from 'ebic'"),
         ({"penalty": -1}, "penalty"),
     ],

@@ -23,7 +23,7 @@ def test_no_flip_gains_more_than_its_bound(rows):
 
 
 def test_other_families_have_none():
-    score = eg.undirected_problem(tangled_table("homogeneous")).score
+    score = eg.undirected_problem(tangled_table("homogeneous"), family="homogeneous").score
     assert greatest_gains(score, np.zeros((5, 1), np.int64)) is None
 
 
