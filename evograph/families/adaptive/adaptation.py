@@ -17,7 +17,6 @@ from evograph.families.adaptive.tables import bic_of, redraw_unknown, tabulated
 from evograph.families.adaptive.wild import Discounts
 from evograph.foundation.arrays import Bools
 from evograph.foundation.errors import EvographError
-from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Reading, Scale
 
 __all__ = ["Adapted", "adapt"]
@@ -58,7 +57,9 @@ class _Adaptation:
         ]
         self.discounts = Discounts(self.columns)
         self.discounts.screen(self._read_as("ranks"), self._read_as("levels"))
-        self.sample = self.columns.sample()
+        # Normal margins leave little to find, so there a long table is looked at more briefly.
+        is_normal = {*self.scales} == {"values"}
+        self.sample = self.columns.sample(max(dataset.n // 25, 2000) if is_normal else dataset.n)
 
     def finish(self) -> Adapted:
         """Take the decisions."""
@@ -119,21 +120,22 @@ class _Adaptation:
                 self.scales[node] = "levels"
 
     def _needs_tables(self) -> bool:
-        """Let additive effects compete on the DAG of the tables, and if need be on their own."""
+        """Let additive log odds compete with tables, on the tables' DAG and on their own."""
         table = tabulated(self.sample)
         parents = self.pilots.of_tables(table)
         to_beat = bic_of(table, parents, self.sample, None)
-        additive = bic_of(table, parents, self.sample, self.scales)
-        if is_overtime():
-            return True  # tables need no more preparing
-        if abs(additive - to_beat) < _NEAR_TIE:
-            parents = self.pilots.of_design(self._design(self.sample))
-            additive = min(additive, bic_of(table, parents, self.sample, self.scales))
-        if additive < to_beat - 1:
+        borrowed = bic_of(table, parents, self.sample, self.scales)
+        if borrowed > to_beat + _NEAR_TIE:
+            return True
+        n_graded = sum(self.columns.n_values(node) > 2 for node in self._read_as("ranks"))
+        if 2 * n_graded >= len(self.scales) and borrowed < to_beat + 1:
             return False
-        # A lone ordered pair or two is no proof of tables, and tables fill missing cells coarsely.
-        is_ordered = any(self.columns.n_values(node) > 2 for node in self._read_as("ranks"))
-        return additive > to_beat + 1 or not (is_ordered or self.columns.has_unknown)
+        # Least squares stands in badly for very strong log odds, and then finds a worse DAG.
+        parents = self.pilots.of_design(self._design(self.sample))
+        own = bic_of(table, parents, self.sample, self.scales)
+        to_beat = min(to_beat, borrowed)
+        # In a tie, tables have the exact likelihood, but fill missing cells more coarsely.
+        return own > to_beat + (1 if self.columns.has_unknown or n_graded else -1)
 
     def _tabulate(self) -> Adapted:
         self.discounts.screen([], self._read_as("ranks"))

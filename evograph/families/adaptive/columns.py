@@ -123,10 +123,10 @@ class Columns:
         """Give all rows, in `row_order`."""
         return self._taken(self.row_order, self.weights[self.row_order])
 
-    def sample(self) -> Self:
-        """Give up to 20,000 observations, evenly spread and each of weight 1."""
-        size = int(min(self.n, _MOST_INSPECTED))
-        order = self.row_order if len(self.weights) < 5 * size else np.arange(len(self.weights))
+    def sample(self, most: int) -> Self:
+        """Give up to so many observations and 20,000, evenly spread and each of weight 1."""
+        size = int(min(self.n, most, _MOST_INSPECTED))
+        order = self.row_order if len(self.weights) < 20 * size else np.arange(len(self.weights))
         marks = (np.arange(size) + 0.5) * (self.n / size)
         return self._taken(order[self.weights[order].cumsum().searchsorted(marks)], np.ones(size))
 

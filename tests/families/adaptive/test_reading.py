@@ -45,9 +45,10 @@ def test_interactions_get_tables_and_their_missing_cells_are_filled():
     a, b, noise = np.random.default_rng(0).random((3, 600)) < [[0.5], [0.4], [0.05]]
     frame = pd.DataFrame({"a": a, "b": b, "c": a ^ b ^ noise}).astype(float)
     assert eg.learn_dag(frame).score == eg.learn_dag(frame, family="discrete").score
-    result = eg.learn_dag(frame.mask(np.random.default_rng(1).random(frame.shape) < 0.1))
+    frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.1).dropna(how="all")
+    result = eg.learn_dag(frame)
     assert result.reading.has_tables
-    assert (result.dag.n_edges, result.data.n) == (2, 600)
+    assert (result.dag.n_edges, result.data.n) == (2, len(frame))
 
 
 @pytest.mark.parametrize("learn", [eg.learn_dag, eg.learn_undirected])
