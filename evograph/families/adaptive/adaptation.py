@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evograph.data.dataset import Dataset
-from evograph.families.adaptive.columns import Columns
+from evograph.families.adaptive.columns import MOST_INSPECTED, Columns
 from evograph.families.adaptive.design import Design, lines_of
 from evograph.families.adaptive.imputation import Imputation
 from evograph.families.adaptive.inflation import inflation_of
@@ -13,7 +13,7 @@ from evograph.families.adaptive.levels import find_latent, find_unordered
 from evograph.families.adaptive.pilots import Pilots, blankets_of
 from evograph.families.adaptive.shapes import Shapes, choose_shapes
 from evograph.families.adaptive.statistics import Statistics
-from evograph.families.adaptive.tables import bic_of, redraw_unknown, tabulated
+from evograph.families.adaptive.tables import fit_dag, redraw_unknown, tabulated
 from evograph.families.adaptive.wild import Discounts
 from evograph.foundation.arrays import Bools
 from evograph.foundation.errors import EvographError
@@ -23,6 +23,7 @@ __all__ = ["Adapted", "adapt"]
 
 _FEWEST_DRAWN = 500  # rows, to which a shorter table is repeated so that draws even out
 _MOST_FEATURES = 12_000
+_MOST_CURVED = 100_000  # rows, which is twenty times what they count as
 _NEAR_TIE = 10.0
 
 
@@ -59,7 +60,8 @@ class _Adaptation:
         self.discounts.screen(self._read_as("ranks"), self._read_as("levels"))
         # Normal margins leave little to find, so there a long table is looked at more briefly.
         is_normal = {*self.scales} == {"values"}
-        self.sample = self.columns.sample(max(dataset.n // 25, 2000) if is_normal else dataset.n)
+        most = max(dataset.n // 25, 2000) if is_normal else dataset.n
+        self.sample = self.columns.sample(min(most, MOST_INSPECTED))
 
     def finish(self) -> Adapted:
         """Take the decisions."""
@@ -123,19 +125,23 @@ class _Adaptation:
         """Let additive log odds compete with tables, on the tables' DAG and on their own."""
         table = tabulated(self.sample)
         parents = self.pilots.of_tables(table)
-        to_beat = bic_of(table, parents, self.sample, None)
-        borrowed = bic_of(table, parents, self.sample, self.scales)
-        if borrowed > to_beat + _NEAR_TIE:
+        whole, additive = (fit_dag(table, parents, self.sample, s) for s in (None, self.scales))
+        if additive.score > whole.score + _NEAR_TIE:
             return True
         n_graded = sum(self.columns.n_values(node) > 2 for node in self._read_as("ranks"))
-        if 2 * n_graded >= len(self.scales) and borrowed < to_beat + 1:
+        if 2 * n_graded >= len(self.scales) and additive.score < whole.score + 1:
             return False
+        # Interactions that are real but do not pay their price would come back as false edges.
+        if additive.fit - whole.fit > 1.5 * (whole.n_used - additive.n_used) + _NEAR_TIE:
+            return True
         # Least squares stands in badly for very strong log odds, and then finds a worse DAG.
         parents = self.pilots.of_design(self._design(self.sample))
-        own = bic_of(table, parents, self.sample, self.scales)
-        to_beat = min(to_beat, borrowed)
+        lead = (
+            min(whole.score, additive.score)
+            - fit_dag(table, parents, self.sample, self.scales).score
+        )
         # In a tie, tables have the exact likelihood, but fill missing cells more coarsely.
-        return own > to_beat + (1 if self.columns.has_unknown or n_graded else -1)
+        return lead < (-1 if self.columns.has_unknown or n_graded else 1)
 
     def _tabulate(self) -> Adapted:
         self.discounts.screen([], self._read_as("ranks"))
@@ -148,12 +154,17 @@ class _Adaptation:
 
     def _sum_up(self, shapes: Shapes, blankets: Bools | None) -> Statistics:
         is_drawn = self.columns.has_unknown or "latent" in self.scales
-        rows = self.columns.repeated(_FEWEST_DRAWN) if is_drawn else self.columns.in_order()
+        if shapes.bends.any() and len(self.columns.weights) > _MOST_CURVED:
+            rows = self.columns.sample(_MOST_CURVED)
+        else:
+            rows = self.columns.repeated(_FEWEST_DRAWN) if is_drawn else self.columns.in_order()
         design = self._design(rows, shapes.bends.any(axis=0))
         imputation = Imputation(design, rows, self.scales)
         if is_drawn and blankets is not None:
             blankets |= blankets_of(shapes.parents)
-            imputation.run(blankets, n_averaged=2)
-            imputation.run(blankets | blankets_of(self.pilots.generous(design, shapes.bends)))
+            if len(rows.weights) <= MOST_INSPECTED:  # first draws can hide edges from so few rows
+                imputation.run(blankets, n_averaged=2)
+                blankets |= blankets_of(self.pilots.generous(design, shapes.bends))
+            imputation.run(blankets)
         inflation = inflation_of(self.columns, self.scales, imputation.hidden, imputation.n_draws)
         return Statistics.of(self.dataset, design, shapes.bends, shapes.has_shape, inflation)

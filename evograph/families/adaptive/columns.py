@@ -13,9 +13,9 @@ from evograph.families.adaptive.blocks import contrasts, departure
 from evograph.families.adaptive.margins import Margin
 from evograph.foundation.arrays import Bools, Floats, Ints
 
-__all__ = ["Columns", "shape_statistics", "standardised"]
+__all__ = ["MOST_INSPECTED", "Columns", "shape_statistics", "standardised"]
 
-_MOST_INSPECTED, _MOST_DRAWN = 20_000, 100_000
+MOST_INSPECTED, _MOST_DRAWN = 20_000, 100_000
 
 
 def standardised(rows: Floats) -> Floats:
@@ -72,7 +72,7 @@ class Columns:
         values, n = self.dataset.values, self.dataset.n
         if not len(values):
             return np.zeros(0, np.bool_)
-        some = values[:, :: 1 + values.shape[1] // _MOST_INSPECTED]
+        some = values[:, :: 1 + values.shape[1] // MOST_INSPECTED]
         ordered = np.sort(some, axis=1)
         is_varied = ~(
             ordered[:, 1 + some.shape[1] // 20 :] == ordered[:, : -1 - some.shape[1] // 20]
@@ -124,11 +124,13 @@ class Columns:
         return self._taken(self.row_order, self.weights[self.row_order])
 
     def sample(self, most: int) -> Self:
-        """Give up to so many observations and 20,000, evenly spread and each of weight 1."""
-        size = int(min(self.n, most, _MOST_INSPECTED))
+        """Give up to so many observations, evenly spread and each of weight 1."""
+        size = int(min(self.n, most))
         order = self.row_order if len(self.weights) < 20 * size else np.arange(len(self.weights))
-        marks = (np.arange(size) + 0.5) * (self.n / size)
-        return self._taken(order[self.weights[order].cumsum().searchsorted(marks)], np.ones(size))
+        marks = (np.arange(size) + np.random.default_rng(0).random(size)) * (self.n / size)
+        return self._taken(
+            order[self.weights[order].cumsum().searchsorted(marks, side="right")], np.ones(size)
+        )
 
     def repeated(self, fewest: int) -> Self:
         """Give all rows, with the heavy ones split so that each part can have its own draws."""

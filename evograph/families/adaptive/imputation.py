@@ -94,8 +94,9 @@ class Imputation:
             centres, spread = slopes[:, 0] @ rows[given] + intercepts[0], np.sqrt(left[0, 0])
             drawn = self._truncated(centres, spread, *self._intervals[node])
             steps = drawn - rows[first]
-            steps[self._missing.get(node, [])] = 0
-            known = len(steps) - len(self._missing.get(node, ()))
+            known = len(steps)
+            if node in self._missing:
+                steps[self._missing[node]], known = 0, known - len(self._missing[node])
             rows[first], hidden = drawn, float(steps @ steps) / (2 * max(known, 1) * left[0, 0])
         if node in self._missing and (len(left) > 1 or node not in self._intervals):
             unknown = self._missing[node]
@@ -109,5 +110,5 @@ class Imputation:
         below, above = ndtr((lows - centres) / spread), ndtr((highs - centres) / spread)
         shares = below + (above - below) * self._rng.random(len(centres))
         # Far out in a tail the shares round to 0 or 1, and the nearer bound is then right.
-        drawn: Floats = centres + spread * ndtri(shares.clip(1e-15, 1 - 1e-15))
-        return drawn.clip(lows, highs)
+        drawn: Floats = centres + spread * ndtri(1e-15 + (1 - 2e-15) * shares)
+        return np.minimum(np.maximum(drawn, lows), highs)

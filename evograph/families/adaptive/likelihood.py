@@ -1,5 +1,7 @@
 """One likelihood by which to compare columns read as values and as ranks."""
 
+import functools
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -24,20 +26,27 @@ class Trial(NamedTuple):
     has_shape: bool
 
 
+@functools.lru_cache(4)
+def _bins(n: int) -> tuple[Floats, Floats, Floats]:
+    """Give the places of the quantiles that so many rows can tell, and the bins' widths and mass."""
+    shares = ndtr(_GRID)
+    is_seen = np.minimum(shares, 1 - shares) > 2 / n
+    shares = shares[is_seen]
+    return shares * n - 0.5, np.diff(_GRID[is_seen]), np.diff([0, *shares[1:-1], 1])
+
+
 def _negentropy(values: Floats) -> float:
-    """Give how much less entropy a sample has than a normal one of its variance.
+    """Give how much less entropy a centred sample has than a normal one of its variance.
 
     The density is that of a normal variable, stretched evenly between some of its quantiles.
     """
-    ordered, shares = np.sort(values), ndtr(_GRID)
-    is_seen = np.minimum(shares, 1 - shares) > 2 / len(values)
-    if is_seen.sum() < 3:
+    places, widths, masses = _bins(len(values))
+    if len(places) < 3:
         return 0.0
-    shares, grid = shares[is_seen], _GRID[is_seen]
-    quantiles = np.interp(shares * len(values) - 0.5, np.arange(len(values)), ordered)
-    stretches = np.diff(quantiles).clip(1e-9 * values.std()) / np.diff(grid)
-    masses = np.diff([0, *shares[1:-1], 1])
-    return float(np.log(values.std()) - masses @ np.log(stretches))
+    quantiles = np.interp(places, np.arange(len(values)), np.sort(values))
+    spread = math.sqrt(values @ values / len(values)) + 1e-12
+    stretches = np.maximum(quantiles[1:] - quantiles[:-1], 1e-9 * spread) / widths
+    return math.log(spread) - float(masses @ np.log(stretches))
 
 
 class Likelihood:
@@ -85,9 +94,12 @@ class Likelihood:
         key = parents[node].tobytes(), is_raw[parents[node]].tobytes(), node * 2 + is_raw[node]
         if key not in self._costs:
             (noise, n_params), n = self.regress(node, parents, is_raw), self._n
-            price = NOISE_PARAMETERS * np.log(n)
-            cost = n * np.linalg.slogdet(noise @ noise.T / n + 1e-9 * np.eye(len(noise)))[1]
-            cost += n_params * np.log(n) + 2 * np.log(len(parents)) * parents[node].sum()
+            price, spread = NOISE_PARAMETERS * math.log(n), noise @ noise.T / n
+            sizes = np.linalg.eigvalsh(spread) if len(spread) > 1 else spread[0]
+            cost = n * sum(math.log(max(size, 1e-9)) for size in sizes.tolist())
+            cost += n_params * math.log(n) + 2 * math.log(len(parents)) * np.count_nonzero(
+                parents[node]
+            )
             if self._is_fine[node]:
                 cost -= max(2 * n * _negentropy(noise[0]) - price, 0)
             if node in self._jacobians and not is_raw[node]:

@@ -15,7 +15,7 @@ from evograph.foundation.arrays import Bools, Floats, Ints
 __all__ = ["BlockScore", "Statistics"]
 
 _MOST_SHAPE_ROWS = 4000
-_FULLY_TRUSTED = 1000  # rows
+_FULLY_TRUSTED, _MOST_TRUSTED = 1000, 5000  # rows
 
 
 class Statistics(NamedTuple):
@@ -44,14 +44,14 @@ class Statistics(NamedTuple):
         """Sum up a design, given where curves and the shape of the noise may count.
 
         A sum of splines is only near the truth, and with enough rows what it misses would pass
-        for edges. So where there are curves, evidence grows as the root of the further rows.
+        for edges. So where there are curves, evidence grows as a root, up to a limit.
         """
         (covariance, spreads), size = design.whitened(), len(design)
         n_curves = np.zeros((size, size), np.int8)
         if bends is not None:
             n_curves[:] = bends * design.n_curves
         n, starts = round(design.weights.sum()), design.firsts[:-1]
-        n = min(n, math.isqrt(n * _FULLY_TRUSTED)) if n_curves.any() else n
+        n = min(n, math.isqrt(n * _FULLY_TRUSTED), _MOST_TRUSTED) if n_curves.any() else n
         has_shape = np.zeros(size, np.bool_) if has_shape is None else has_shape
         rows = design.whitened_rows(min(n, _MOST_SHAPE_ROWS) * bool(has_shape.any()), spreads)
         correlation = covariance[np.ix_(starts, starts)] if len(covariance) > size else covariance

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, xlogy
@@ -14,7 +15,7 @@ from evograph.foundation.arrays import Bools, Floats, Ints
 from evograph.foundation.overtime import is_overtime
 from evograph.scores.reading import Scale
 
-__all__ = ["bic_of", "redraw_unknown", "tabulated"]
+__all__ = ["DagFit", "fit_dag", "redraw_unknown", "tabulated"]
 
 _MOST_NUMBERS = 4_000_000
 _N_SWEEPS = 6
@@ -34,11 +35,20 @@ def tabulated(columns: Columns) -> Dataset:
     return dataset
 
 
-def bic_of(
+class DagFit(NamedTuple):
+    """A DAG's BIC with a price for each edge, its -2 log-likelihood, and the parameters in use."""
+
+    score: float
+    fit: float
+    n_used: int
+
+
+def fit_dag(
     table: Dataset, parents: Bools, columns: Columns, scales: Sequence[Scale] | None
-) -> float:
-    """Score a DAG with additive log odds on these scales, or without scales with tables."""
-    total, levels = 2 * math.log(len(parents)) * parents.sum(), table.cardinalities
+) -> DagFit:
+    """Fit a DAG with additive log odds on these scales, or without scales with tables."""
+    price, total, n_used = 2 * math.log(len(parents)) * int(parents.sum()), 0.0, 0
+    levels = table.cardinalities
     for node, row in enumerate(parents):
         family = np.flatnonzero(row).tolist()
         keys = np.zeros(len(table.weights), np.int64)
@@ -49,15 +59,17 @@ def bic_of(
         counts = np.bincount(cells, table.weights, math.prod(shape)).reshape(shape)
         fit = -2 * float(xlogy(counts, counts / counts.sum(axis=1)[:, None]).sum())
         n_params = math.prod(levels[family].tolist()) * (int(levels[node]) - 1)
+        used = shape[0] * (shape[1] - 1)
         if scales is not None and len(family) and not is_overtime():
             rows = np.empty(len(counts), np.int64)
             rows[keys] = np.arange(len(keys))
             given = [_coding(columns, scales, each)[table.codes[each, rows]] for each in family]
             coding, effects = _coding(columns, scales, node), np.hstack(given)
             if counts.size * (size := coding.shape[1] * effects.shape[1]) < _MOST_NUMBERS:
-                fit, n_params = _fit_additive(counts, coding, effects), size + levels[node] - 1
-        total += fit + n_params * math.log(table.n)
-    return float(total)
+                fit = _fit_additive(counts, coding, effects)
+                n_params = used = size + shape[1] - 1
+        price, total, n_used = price + n_params * math.log(table.n), total + fit, n_used + used
+    return DagFit(total + price, total, n_used)
 
 
 def _coding(columns: Columns, scales: Sequence[Scale], node: int) -> Floats:
