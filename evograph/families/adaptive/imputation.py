@@ -38,7 +38,7 @@ class Imputation:
         self.hidden = np.zeros(len(design))
         """For each variable, the share of its variance given its blanket that ties hide."""
         self.n_draws = np.inf
-        """How many independent rows the moments' own error is worth."""
+        """How many independent draws an observation has had."""
         for node, scale in enumerate(scales):
             if (unknown := columns.unknown(node)).size:
                 self._missing[node] = unknown
@@ -64,7 +64,7 @@ class Imputation:
         n_settling, weights = round(1.5 * self._slowness**2), design.weights
         # A long table's draws even out among its rows, so there fewer sweeps do.
         n_averaged = n_averaged or round(np.clip(3e5 / len(weights), 3, 10) * self._slowness)
-        self.n_draws = float(n_averaged / self._slowness * weights.sum() ** 2 / (weights @ weights))
+        self.n_draws = float(n_averaged / self._slowness * weights.sum() / (weights @ weights))
         given = {node: design.features(np.flatnonzero(blankets[node])) for node in nodes}
         means, products = design.raw_moments()
         sums, hidden = [np.zeros_like(means), np.zeros_like(products)], np.zeros(len(design))

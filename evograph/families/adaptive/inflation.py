@@ -37,7 +37,7 @@ def inflation_of(
         factors *= ((n - 2) / ((seen * weights) @ seen.T - 2).clip(0.01)).clip(1)[
             np.ix_(places, places)
         ]
-    factors += (factors - 1) * n / n_draws
+    factors += (factors - 1) / n_draws
     sparse = [node for node, scale in enumerate(scales) if scale == "levels"]
     if len(sparse) > 1 and not is_overtime():
         factors[np.ix_(sparse, sparse)] *= _overstatement(columns, sparse)

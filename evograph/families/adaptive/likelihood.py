@@ -28,7 +28,7 @@ class Trial(NamedTuple):
 
 @functools.lru_cache(4)
 def _bins(n: int) -> tuple[Floats, Floats, Floats]:
-    """Give the places of the quantiles that so many rows can tell, and the bins' widths and mass."""
+    """Give the places of the quantiles that so many rows tell, and the bins' widths and mass."""
     shares = ndtr(_GRID)
     is_seen = np.minimum(shares, 1 - shares) > 2 / n
     shares = shares[is_seen]
