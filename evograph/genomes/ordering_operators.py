@@ -15,11 +15,11 @@ from evograph.genomes.genome import Genome, repair_all
 from evograph.genomes.ordering import Ordering
 from evograph.genomes.problem import Problem
 from evograph.graphs.orders import scramble_regions
-from evograph.numerics.masks import pack
+from evograph.numerics.masks import arcs_of, pack
 from evograph.numerics.randomness import Rng, generator_from, stream_from
 from evograph.scores.dag.score import DagScore
 from evograph.search.budget import Budget
-from evograph.search.dag.recombination import take_better_groups
+from evograph.search.dag.recombination import fuse
 from evograph.search.dag.sketch import order_search
 
 __all__ = [
@@ -33,7 +33,9 @@ __all__ = [
     "mate_skeleton_uniform",
     "mutate_flip",
     "mutate_insert",
+    "mutate_moralise",
     "mutate_regions",
+    "mutate_regrow",
     "mutate_shake",
     "mutate_swap",
     "promising_ordering",
@@ -137,19 +139,24 @@ def mate_skeleton_neighbourhood(
 def mate_best_parents(
     first: Ordering, second: Ordering, *, problem: Problem, rng: Rng = None
 ) -> tuple[Ordering, ...]:
-    """Give each DAG the partner's parent sets wherever they score better and make no cycle.
+    """Give each node the parents that it has in either DAG, so that the whole scores best.
 
-    Nodes joined by edges that the two direct oppositely change together. Where this gives the
-    first child nothing new, the pair goes through `mate_order` instead.
+    A minimum cut finds the choice, which has no cycle, and both children get it. Where it is no
+    better than both DAGs, each child gets the edges of both instead, under an order from
+    `mate_order`, for ``improve`` to thin out.
     """
     score, dags = additive_score(problem), (first.masks(), second.masks())
     with np.errstate(invalid="ignore"):  # a node may be unfit in both
-        savings = score.local_scores(dags[0]) - score.local_scores(dags[1])
-    child, taken = take_better_groups(dags[0], dags[1], savings, first.order)
-    if not taken or savings[(child != dags[1]).any(axis=1)].sum() > -score.tolerance:
+        savings = np.nan_to_num(
+            score.local_scores(dags[0]) - score.local_scores(dags[1]), posinf=1e12, neginf=-1e12
+        )
+    taken = fuse(dags[0], dags[1], savings)
+    if min(savings[taken].sum(), -savings[~taken].sum()) <= score.tolerance:
+        first.skeleton |= second.skeleton
+        second.skeleton |= first.skeleton
         return mate_order(first, second, rng=rng)
-    first.assign(child, first.order)
-    second.assign(take_better_groups(dags[1], dags[0], -savings, second.order)[0], second.order)
+    for child in (first, second):
+        child.assign(np.where(taken[:, None], dags[1], dags[0]), child.order)
     return first, second
 
 
@@ -185,10 +192,14 @@ def _without_turned_edges(individual: Ordering, before: Masks) -> tuple[Ordering
     return repair_all(individual)
 
 
+def _swap_a_few(individual: Ordering, rng: Rng) -> tuple[Ordering, ...]:
+    return mutate_swap(individual, swaps=round(math.log(len(individual) + 1)), rng=rng)
+
+
 def mutate_shake(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
     """Make about log p swaps, and drop the edges that they turn round, for ``improve`` to redo."""
     before = individual.masks()
-    mutate_swap(individual, swaps=round(math.log(len(individual) + 1)), rng=rng)
+    _swap_a_few(individual, rng)
     return _without_turned_edges(individual, before)
 
 
@@ -199,6 +210,21 @@ def mutate_regions(
     before, regions = individual.masks(), math.ceil(share * len(individual) / _REGION)
     scramble_regions(individual.order, individual.skeleton, regions, 2 * _REGION, stream_from(rng))
     return _without_turned_edges(individual, before)
+
+
+def mutate_regrow(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Make about log p swaps and drop all edges, so that ``improve`` chooses every parent anew."""
+    individual.skeleton[:] = 0
+    return _swap_a_few(individual, rng)
+
+
+def mutate_moralise(individual: Ordering, *, rng: Rng = None) -> tuple[Ordering, ...]:
+    """Join each node's parents and make about log p swaps, to find parents that pay jointly."""
+    masks = individual.masks()
+    parents, children = arcs_of(masks).T
+    np.bitwise_or.at(individual.skeleton, parents, masks[children])
+    individual.skeleton[parents, parents >> 6] &= ~(1 << (parents & 63))
+    return _swap_a_few(individual, rng)
 
 
 def improve_by_reinsertion(
@@ -258,7 +284,10 @@ def equip(toolbox: base.Toolbox, problem: Problem, kind: type[Ordering], *, impr
     if improve:
         toolbox.register("individual", promising_ordering, problem=problem, kind=kind)
         toolbox.register("mate", mate_best_parents, problem=problem)
-        toolbox.register("mutate", mutate_shake)
+        # Choosing all parents anew takes many local scores, so it is for those that are cheapest.
+        is_cheap = isinstance(problem.score, DagScore) and problem.score.inlined
+        mutations = OneOf({mutate_shake: 2, mutate_regrow: 1, mutate_moralise: 1})
+        toolbox.register("mutate", mutations if is_cheap else mutate_shake)
         toolbox.register("improve", improve_by_reinsertion, problem=problem)
     else:
         toolbox.register("individual", random_ordering, problem=problem, kind=kind)

@@ -34,6 +34,7 @@ _HEAD, _LENGTH = -2, -1  # where a queue's ring keeps its bookkeeping
 _MOST_PUSHES = 3
 _REVERSAL_SHARE = 0.4
 _CLUSTER_SHARE = 0.5
+_SHORT_REACH = 1 / 7  # of that after a kick
 # However late it begins, a first descent gets this long or, from a graph without edges, this share
 # of the time before it.
 _GRACE_SECONDS, _GRACE_SHARE = 0.008, 0.05
@@ -54,8 +55,8 @@ class _Descent(NamedTuple):
     progress: Ints
     excess: Floats
     """How far the score is above the saved one."""
-    reaches: tuple[float, float]
-    """How far the score may rise along a slide, before the first kick and after it."""
+    reaches: Floats
+    """How far the score may rise along a slide: in a descent, and after a kick."""
 
 
 @inline
@@ -262,9 +263,9 @@ class OrderSearch:
             queued=queued[:size],
             progress=progress,
             excess=np.zeros(1),
-            reaches=(reach, min(reach, score.reach)),
+            reaches=np.empty(2),
         )
-        self._doubled = 2 * np.arange(size)
+        self._doubled, self._reaches = 2 * np.arange(size), (reach, min(reach, score.reach))
 
     def improve(
         self, order: Ints, masks: Masks, *, kicks: int, stream: Stream, budget: Budget | None
@@ -274,13 +275,21 @@ class OrderSearch:
         descent.state.order[:] = order
         descent.state.ranks[order] = self._doubled
         self._counts.fill(0)
-        descent.excess[0] = 0.0
-        if not budget.answered:
-            self._find_first_answer(masks, stream, budget)
-        for kicks_left in (0, kicks):
-            descent.progress[_KICKS_LEFT] = kicks_left
-            while self._take_turn(masks, stream, budget):
-                pass
+        stages, short = [self._reaches], _SHORT_REACH * self._reaches[1]
+        if kicks and short < np.inf and not masks.any():
+            # Short slides mend most faults of a new order, in an eighth of the time.
+            stages.insert(0, (short, short))
+        for stage, reaches in enumerate(stages):
+            descent.reaches[:], descent.progress[_KICKED] = reaches, 0
+            descent.excess[0] = -np.inf if stage else 0.0  # as after a gain, so a sweep follows
+            if not budget.answered:
+                self._find_first_answer(masks, stream, budget)
+            for kicks_left in (0, kicks):
+                descent.progress[_KICKS_LEFT] = kicks_left
+                while self._take_turn(masks, stream, budget):
+                    pass
+            if budget.exhausted():
+                break
         _conclude(self._memo.words, descent, self._memo.tolerance, masks)
         return descent.state.order
 
