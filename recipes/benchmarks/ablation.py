@@ -1,8 +1,8 @@
 """Does each part of the default search pay? All against plain iterated mutation, at equal CPU time.
 
-Every variant solves an easy problem, so those tables give the time to the best score. The tables
-of hard problems give the gap that remains, and so does that of large DAGs, whose many regions can
-each go wrong. Run as ``python -m recipes.benchmarks.ablation``.
+Every variant solves an easy problem, so those tables give the time to the best score, and those of
+hard problems the gap that remains. With ``--population``, the default meets searches that keep one
+individual, on DAGs that stay unsolved for longer. Run as ``python -m recipes.benchmarks.ablation``.
 """
 
 import argparse
@@ -14,12 +14,21 @@ import numpy as np
 import pandas as pd
 
 import evograph as eg
+from evograph.genomes.ordering_operators import mutate_shake
 from evograph.models.simulation import dags as simulate
 from evograph.models.simulation.undirected import random_graph, simulate_undirected
 from recipes.benchmarks.markdown import head, row
 
 PLAIN = "iterated mutation"
-SECONDS = {"easy": 0.03, "hard": 0.2, "large": 0.6}
+SECONDS = {"easy": 0.03, "hard": 0.2}
+# The family, variables, mean degree and rows of the problems on which the population is judged.
+RUGGED = {
+    "dense-gaussian": ("gaussian", 36, 12, 80),
+    "large-gaussian": ("gaussian", 80, 4, 110),
+    "discrete": ("discrete", 120, 7, 800),
+    "conditional-gaussian": ("conditional-gaussian", 50, 8, 300),
+}
+RUGGED_SECONDS = 1.5
 
 
 class Family(NamedTuple):
@@ -28,7 +37,6 @@ class Family(NamedTuple):
     simulator: Callable[..., pd.DataFrame]
     easy: tuple[int, float, int]
     hard: tuple[int, float, int]
-    large: tuple[int, float, int] | None = None
 
 
 def simulate_half_discrete(graph: eg.Graph, n: int, **options: object) -> pd.DataFrame:
@@ -38,13 +46,11 @@ def simulate_half_discrete(graph: eg.Graph, n: int, **options: object) -> pd.Dat
 
 FAMILIES = {
     "DAGs": {
-        "gaussian": Family(eg.simulate_linear, (20, 4, 200), (40, 10, 200), (150, 4, 150)),
-        "discrete": Family(
-            simulate.simulate_discrete, (15, 3, 1000), (60, 6, 1000), (150, 5, 1000)
-        ),
+        "gaussian": Family(eg.simulate_linear, (20, 4, 200), (40, 10, 200)),
+        "discrete": Family(simulate.simulate_discrete, (15, 3, 1000), (60, 6, 1000)),
         "mixed": Family(simulate.simulate_mixed, (8, 3, 200), (14, 6, 200)),
         "conditional-gaussian": Family(
-            simulate.simulate_conditional_gaussian, (12, 3, 300), (40, 8, 300), (120, 6, 300)
+            simulate.simulate_conditional_gaussian, (12, 3, 300), (40, 8, 300)
         ),
         "additive": Family(simulate.simulate_additive, (10, 3, 200), (35, 8, 200)),
     },
@@ -59,9 +65,10 @@ FAMILIES = {
 }
 
 
-def pose(kind: str, family: str, difficulty: str, rng: np.random.Generator) -> eg.Problem:
+def pose(
+    kind: str, family: str, size: int, degree: float, n: int, rng: np.random.Generator
+) -> eg.Problem:
     """Draw a problem. Plain BIC keeps weak edges in doubt, which is what makes a search hard."""
-    size, degree, n = getattr(FAMILIES[kind][family], difficulty)
     graph = (eg.random_dag if kind == "DAGs" else random_graph)(size, degree, seed=rng)
     table = FAMILIES[kind][family].simulator(graph, n, seed=rng)
     make = eg.dag_problem if kind == "DAGs" else eg.undirected_problem
@@ -109,6 +116,33 @@ def print_table(study: eg.Study, title: str, measure: str) -> None:
     row("(the default's generations)", *map("{:.0f}".format, generations.median()), "", "", "")
 
 
+def population(instances: int = 8, effort: float = 1.0, seed: int | None = None) -> None:
+    """Print the default's gaps beside those of the searches that keep one individual."""
+    rng, alone = np.random.default_rng(seed), {"population": 1, "crossover": 0, "immigration": 0}
+    problems = {
+        f"{name} {number}": pose("DAGs", *shape, rng)
+        for number in range(instances)
+        for name, shape in RUGGED.items()
+    }
+    variants = {
+        "default": eg.Variant(),
+        "population of one": eg.Variant(settings={"population": 1}),
+        PLAIN: eg.Variant(settings=alone),
+        f"{PLAIN}, by shakes alone": eg.Variant(settings=alone, mutate=mutate_shake),
+    }
+    budget = eg.Stop(cpu_seconds=effort * RUGGED_SECONDS)
+    study = eg.run_study(variants, problems, budget=budget, seeds=1)
+    print_table(
+        study, f"Rugged DAGs, {budget.cpu_seconds:g} s a run: mean gap to the best", "score"
+    )
+    gaps = study.runs.groupby("variant")["gap"].mean()
+    head("rival", "mean gap", "the default's", "ratio", "rival better / tied / worse", "Holm's p")
+    for name, test in study.compare("default").iterrows():
+        means = f"{gaps[name]:.1f}", f"{gaps['default']:.1f}", f"{gaps['default'] / gaps[name]:.2f}"
+        counts = "{lower:.0f} / {tied:.0f} / {higher:.0f}".format(**test)
+        row(name, *means, counts, f"{test['p_holm']:.2g}")
+
+
 def main(
     families: Collection[str] = (),
     kinds: Collection[str] = tuple(FAMILIES),
@@ -123,9 +157,10 @@ def main(
         chosen = [family for family in FAMILIES[kind] if not families or family in families]
         for difficulty, seconds in SECONDS.items():
             problems = {
-                f"{family} {number}": pose(kind, family, difficulty, rng)
+                f"{family} {number}": pose(
+                    kind, family, *getattr(FAMILIES[kind][family], difficulty), rng
+                )
                 for family in chosen
-                if getattr(FAMILIES[kind][family], difficulty)
                 for number in range(instances)
             }
             if not problems:
@@ -145,4 +180,9 @@ if __name__ == "__main__":
     parser.add_argument("--instances", type=int, default=8, help="of each family and difficulty")
     parser.add_argument("--effort", type=float, default=1.0, help="a factor on the budgets")
     parser.add_argument("--seed", type=int, help="of the problems, which by default are fresh")
-    main(**vars(parser.parse_args()))
+    parser.add_argument("--population", action="store_true", help="judge the population instead")
+    options = vars(parser.parse_args())
+    if options.pop("population"):
+        population(options["instances"], options["effort"], options["seed"])
+    else:
+        main(**options)

@@ -1,12 +1,12 @@
 """Gaussian DAGs against FLOP: its score in a share of its time, recovery, and limits kept.
 
-Run as ``python -m recipes.benchmarks.gaussian [PART ...]``. All parts take about 20 minutes,
-most of it FLOP's.
+Run as ``python -m recipes.benchmarks.gaussian [PART ...] [--instances N]``. All parts take about
+20 minutes, most of it FLOP's.
 """
 
+import argparse
 import json
 import resource
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,14 +29,13 @@ Case = tuple[eg.Graph, pd.DataFrame]
 
 
 class Setting(NamedTuple):
-    """A kind of instance, FLOP's effort on it, and the share of FLOP's time that we may take."""
+    """A kind of instance, and FLOP's effort on it."""
 
     variables: int
     degree: int
     rows: int
     penalty: float = 2.0
     restarts: int = 20
-    divisor: int = 10
     shape: str = "uniform"
 
     def __str__(self) -> str:
@@ -56,18 +55,18 @@ RACES = [
     Setting(50, 8, 1000),
     Setting(50, 8, 1000, shape="scale-free"),
     Setting(100, 8, 1000),
-    Setting(100, 4, 200, penalty=1, restarts=50, divisor=20),
-    Setting(25, 16, 1000, restarts=100, divisor=4),
-    Setting(50, 16, 1000, restarts=30, divisor=4),
-    Setting(100, 8, 1000, restarts=0, divisor=2),
-    Setting(500, 4, 1000, restarts=0, divisor=5),
+    Setting(100, 4, 200, penalty=1, restarts=50),
+    Setting(25, 16, 1000, restarts=100),
+    Setting(50, 16, 1000, restarts=30),
+    Setting(100, 8, 1000, restarts=0),
+    Setting(500, 4, 1000, restarts=0),
 ]
 
 
 def flop(frame: pd.DataFrame, penalty: float, restarts: int) -> tuple[eg.Graph, float, float]:
     """Give FLOP's pattern, its BIC on our scale, and its CPU seconds."""
     pattern, seconds = run_flop(frame, penalty, restarts)
-    problem = eg.dag_problem(frame, score="bic", penalty=penalty)
+    problem = eg.dag_problem(frame, family="gaussian", score="bic", penalty=penalty)
     return pattern, problem.score.evaluate(problem.space.encode(eg.to_dag(pattern)))[0], seconds
 
 
@@ -75,15 +74,15 @@ def ours(frame: pd.DataFrame, penalty: float, seconds: float | None) -> tuple[fl
     """Give our BIC and the CPU seconds from the DataFrame to the pattern."""
     stop = eg.Stop(cpu_seconds=seconds and 0.9 * seconds)  # the rest is for the pattern
     started = time.process_time()
-    result = eg.learn_dag(frame, score="bic", penalty=penalty, stop=stop)
+    result = eg.learn_dag(frame, family="gaussian", score="bic", penalty=penalty, stop=stop)
     _ = result.graph
     return result.score, time.process_time() - started
 
 
 def race(name: object, cases: list[Case], setting: Setting) -> None:
-    """Print how we fare in the setting's share of FLOP's time and, if that is more, a tenth."""
+    """Print how we fare in the target's share of FLOP's time, and in a tenth."""
     rivals = [flop(frame, setting.penalty, setting.restarts)[1:] for _, frame in cases]
-    for divisor in sorted({setting.divisor, max(setting.divisor, 10)}):
+    for divisor in (50 if setting.restarts else 30, 10):
         gaps, shares = [], []
         for (_, frame), (bic, seconds) in zip(cases, rivals, strict=True):
             score, used = ours(frame, setting.penalty, seconds / divisor)
@@ -107,14 +106,14 @@ def race_head(first: str) -> None:
     head(first, "FLOP's restarts", "FLOP's time", "share allowed", "share used", *outcome)
 
 
-def races() -> None:
+def races(instances: int = INSTANCES) -> None:
     """Race on random DAGs. The median gap must be at most 0.01."""
     race_head("variables, degree, rows, penalty")
     for setting in RACES:
-        race(setting, list(setting.cases()), setting)
+        race(setting, list(setting.cases(instances)), setting)
 
 
-def networks() -> None:
+def networks(instances: int = INSTANCES) -> None:
     """Race on samples of the four standard Gaussian networks."""
     race_head("network, 1000 rows, penalty 2")
     rng = np.random.default_rng(2027)
@@ -122,7 +121,7 @@ def networks() -> None:
         nodes = json.loads((REFERENCE / "networks" / f"{name}.json").read_text())["nodes"]
         dag = eg.Graph(directed=[(u, node["name"]) for node in nodes for u in node["parents"]])
         cases = []
-        for _ in range(INSTANCES):
+        for _ in range(instances):
             columns: dict[str, np.ndarray] = {}
             for node in nodes:
                 effects = zip(node["coefficients"], node["parents"], strict=True)
@@ -192,6 +191,19 @@ def limits() -> None:
     row("peak memory after 30 s at 500 variables", f"{peak:.0f} MB", "1 GB")
 
 
+def seeds(count: int = 6) -> None:
+    """Check that seeds agree on a dense real table, with default stopping."""
+    frame = pd.read_csv(REFERENCE.parent / "undirected/data/wdbc.csv").select_dtypes("number")
+    head("wdbc, score", "each seed's score above the best", "median time")
+    for score in ("ebic", "bic"):
+        found = [
+            eg.learn_dag(frame, family="gaussian", score=score, seed=seed) for seed in range(count)
+        ]
+        least = min(result.score for result in found)
+        gaps = ", ".join(f"{result.score - least:.1f}" for result in found)
+        row(score, gaps, f"{median(result.seconds for result in found):.1f} s")
+
+
 def large() -> None:
     """Race FLOP's first answer at 1,000 variables, and finish 5,000 with all defaults."""
     race_head("variables, degree, rows, penalty")
@@ -208,9 +220,14 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (limits, races, networks, recovery, curves, large)}
+    sampled = {"races": races, "networks": networks}
+    parts = {part.__name__: part for part in (limits, seeds, recovery, curves, large)} | sampled
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=parts, help="by default all")
+    parser.add_argument("--instances", type=int, default=INSTANCES, help="in races and networks")
+    options = parser.parse_args()
     with threadpool_limits(1):
         for size in (8, 80):  # load the kernels of both starting orders
-            eg.learn_dag(eg.simulate_linear(eg.random_dag(size), 100))
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+            ours(eg.simulate_linear(eg.random_dag(size), 100), 1, None)
+        for name in options.parts or parts:
+            sampled[name](options.instances) if name in sampled else parts[name]()
