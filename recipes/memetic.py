@@ -12,10 +12,11 @@ toolbox.register("individual", ordering.promising_ordering, problem=problem)
 toolbox.register("evaluate", eg.evaluate, problem=problem)
 toolbox.register("select", eg.select_tournament, size=2)
 toolbox.register("mate", ordering.mate_best_parents, problem=problem)
-toolbox.register("mutate", ordering.mutate_shake)
+mutations = {ordering.mutate_shake: 2, ordering.mutate_regrow: 1, ordering.mutate_moralise: 1}
+toolbox.register("mutate", eg.OneOf(mutations))
 toolbox.register("improve", ordering.improve_by_reinsertion, problem=problem, kicks=0.5)
 
-algorithm = eg.Memetic(population=5, crossover=0.2, immigration=0.2)
+algorithm = eg.Memetic(population=8, crossover=0.2, immigration=0.5)
 result = algorithm.run(toolbox, stop=eg.Stop(stall=30), seed=0)
 print(result)
 print(result.logbook)

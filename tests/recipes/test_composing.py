@@ -77,5 +77,13 @@ def test_the_benchmark_of_the_default_compares_every_part(capsys):
     ablation.main(families=["gaussian"], instances=1, effort=0.01, seed=0)
     printed = capsys.readouterr().out
     for variant in ("default", "iterated mutation", "population of one"):
-        assert printed.count(f"\n| {variant} |") == 5
+        assert printed.count(f"\n| {variant} |") == 4
     assert "without mutate" in printed
+
+
+def test_the_benchmark_of_the_population_compares_every_rival(capsys, monkeypatch):
+    monkeypatch.setattr(ablation, "RUGGED", {"small": ("gaussian", 12, 6, 30)})
+    ablation.population(instances=2, effort=0.01, seed=0)
+    printed = capsys.readouterr().out
+    for rival in ("iterated mutation", "population of one"):
+        assert printed.count(f"\n| {rival} |") == 2

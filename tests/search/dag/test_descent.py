@@ -47,10 +47,11 @@ def test_the_result_depends_on_neither_the_memo_nor_the_slicing():
 
 def test_a_search_cut_short_is_no_worse_than_its_first_descent():
     problem = problem_of(30, 5)
-    first = problem.score.evaluate(np.array(descend(problem, kicks=0)[1]))[0]
-    for limit in range(1, 6000, 300):
-        _, masks = descend(problem, kicks=200, budget=Budget(eg.Stop(evaluations=limit)))
-        assert problem.score.evaluate(np.array(masks))[0] <= first + 1e-5
+    budgets = [Budget(eg.Stop(evaluations=limit)) for limit in range(1, 12_000, 600)]
+    found = [descend(problem, kicks=50, budget=budget)[1] for budget in budgets]
+    scores = [problem.score.evaluate(np.array(masks))[0] for masks in found]
+    assert budgets[0].evaluations > 100  # no limit ends the first descent
+    assert (np.diff(scores) <= 1e-5).all()
 
 
 def test_parents_that_pay_only_together_are_found():
