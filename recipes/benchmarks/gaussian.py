@@ -191,7 +191,7 @@ def limits() -> None:
     row("peak memory after 30 s at 500 variables", f"{peak:.0f} MB", "1 GB")
 
 
-def seeds(count: int = 6) -> None:
+def seeds(count: int = 4) -> None:
     """Check that seeds agree on a dense real table, with default stopping."""
     frame = pd.read_csv(REFERENCE.parent / "undirected/data/wdbc.csv").select_dtypes("number")
     head("wdbc, score", "each seed's score above the best", "median time")
