@@ -18,6 +18,7 @@ from evograph.cli.options import Known, Limits, Output, Search, Table, Trust
 from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
 lazy from evograph.cli.effects import describe_effect
+lazy from evograph.cli.compiling import compile_all
 lazy from evograph.cli.inputs import load_graph, read_knowledge, read_table, read_with_graph
 lazy from evograph.cli.outputs import check_contents, check_paths, deliver
 lazy from evograph.cli.searching import Job
@@ -188,6 +189,14 @@ def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
     space, resampled = result.space, result.stability is not None
     check_contents(output, space.columns, space.kind, resampled=resampled)
     deliver(result, output)
+
+
+@app.command(name="compile", sort_key=6)
+def compile_kernels() -> None:
+    """Compile all kernels now, as for a container image, so that no later run has to."""
+    print("Compiling every kernel. This takes a minute or two.", flush=True)
+    compile_all()
+    print("Done.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

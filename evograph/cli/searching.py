@@ -1,11 +1,13 @@
 """A search from the command line: checks first, then the search, resampling and output."""
 
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import evograph as eg
+from evograph.cli.compiling import compiling_ahead
 from evograph.cli.inputs import load_graph, read_knowledge, read_table
 from evograph.cli.options import Known, Limits, Output, Search, Table, Trust
 from evograph.cli.outputs import check_contents, check_paths, deliver
@@ -55,7 +57,10 @@ class Job:
         }
         given = {name: value for name, value in vars(limits).items() if value is not None}
         counted = {name: given.pop(name, None) for name in ("generations", "evaluations", "stall")}
-        result = learn(kind, dataset, stop=eg.Stop(**counted), **given, **options)
+        with compiling_ahead(dataset, search.family) if kind.has_dag else nullcontext(bool) as wait:
+            result = learn(kind, dataset, stop=eg.Stop(**counted), **given, **options)
+            if not result.interrupted:
+                wait()
         result.settings["command"] = self.command_line
         if self.example:
             result.settings["data"] = result.settings["data"].replace("data", "eg.example()", 1)

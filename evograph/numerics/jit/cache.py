@@ -64,7 +64,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         """Give the compiled kernel, or None if no folder has a sound one."""
         for cache in self._caches:
             with suppress(Exception):  # unpickling a damaged file can raise anything
-                if (compiled := cache.load_overload(signature, context)) is not None:
+                compiled = cache.load_overload(signature, context)
+                # Two processes that save at once can leave one's code under the other's entry.
+                if compiled is not None and compiled.signature.args == tuple(signature):
                     return compiled
         return None
 
