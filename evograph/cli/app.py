@@ -17,8 +17,8 @@ import evograph
 from evograph.cli.options import Known, Limits, Output, Search, Table, Trust
 from evograph.cli.wording import with_flags
 from evograph.foundation.errors import EvographError
-lazy from evograph.cli.effects import describe_effect
 lazy from evograph.cli.compiling import compile_all
+lazy from evograph.cli.effects import describe_effect
 lazy from evograph.cli.inputs import load_graph, read_knowledge, read_table, read_with_graph
 lazy from evograph.cli.outputs import check_contents, check_paths, deliver
 lazy from evograph.cli.searching import Job
