@@ -16,12 +16,12 @@ _ONCE, _BRIEFLY = eg.Stop(generations=0), eg.Stop(generations=12)
 def gaussian_posterior() -> None:
     """Use what follows the search of a clean Gaussian table, and not that search itself."""
     options: dict[str, Any] = {"algorithm": "greedy", "genome": "ordering", "stop": _ONCE}
-    _ = eg.learn_dag(eg.example(), score="bic", **options).posterior
+    _ = eg.learn_dag(eg.example(), score="bic", **options).edges
 
 
 def linked_posterior() -> None:
     """Use the search and the sampler that all other families share."""
-    _ = eg.learn_dag(eg.example(), family="mixed", stop=_ONCE).posterior
+    _ = eg.learn_dag(eg.example(), family="mixed", stop=_ONCE).edges
 
 
 def _mixed_table(n_discrete: int = 3) -> pd.DataFrame:
