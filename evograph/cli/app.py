@@ -194,7 +194,7 @@ def show(file: Path, /, *, output: Output = _OUTPUT) -> None:
 @app.command(name="compile", sort_key=6)
 def compile_kernels() -> None:
     """Compile all kernels now, as for a container image, so that no later run has to."""
-    print("Compiling every kernel. This takes a minute or two.", flush=True)
+    print("Compiling every kernel. This takes a few minutes.", flush=True)
     compile_all()
     print("Done.")
 

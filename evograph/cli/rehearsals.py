@@ -34,7 +34,7 @@ def _consult(result: eg.Result) -> None:
 
 
 def _search_dags(table: Any, **model: Any) -> None:
-    for algorithm in ("memetic", "annealing", "exact"):
+    for algorithm in ("memetic", "elitist", "exact"):
         result = eg.learn_dag(table, algorithm=algorithm, stop=_BRIEFLY, **model)
     _consult(result)
 
@@ -53,7 +53,7 @@ def gaussian_dags() -> None:
     for genome in ("ordering", "edge-states"):
         for improve in (True, False):
             _vary(eg.dag_toolbox(table, genome=genome, improve=improve))
-    eg.learn_dag(table, algorithm="elitist", stop=_BRIEFLY)
+    eg.learn_dag(table, algorithm="annealing", stop=_BRIEFLY)
     eg.fit(table, eg.learn_dag(table.head(10), family="gaussian", stop=_ONCE)).summary()
 
 
