@@ -7,6 +7,7 @@ import pandas as pd
 
 import evograph as eg
 from evograph.genomes.genome import Genome
+from evograph.genomes.ordering_operators import mutate_regions
 
 __all__ = ["EVERYTHING", "gaussian_posterior", "linked_posterior"]
 
@@ -53,6 +54,7 @@ def gaussian_dags() -> None:
     for genome in ("ordering", "edge-states"):
         for improve in (True, False):
             _vary(eg.dag_toolbox(table, genome=genome, improve=improve))
+    mutate_regions(eg.dag_toolbox(table).individual())
     eg.learn_dag(table, algorithm="annealing", stop=_BRIEFLY)
     eg.fit(table, eg.learn_dag(table.head(10), family="gaussian", stop=_ONCE)).summary()
 
