@@ -9,6 +9,7 @@ lazy from evograph.algorithms.memetic import Memetic
 lazy from evograph.algorithms.nsga2 import Nsga2
 lazy from evograph.algorithms.peer import Peer
 lazy from evograph.algorithms.semga import Semga
+lazy from evograph.algorithms.tempering import Tempering
 lazy from evograph.data.dataset import Dataset
 lazy from evograph.families.discrete.bdeu import BDeu
 lazy from evograph.families.gaussian.bge import BGe
@@ -59,6 +60,7 @@ lazy from evograph.models.simulation.linear import example, random_dag, simulate
 lazy from evograph.models.simulation.undirected import random_graph, simulate_undirected
 lazy from evograph.numerics.randomness import seeded
 lazy from evograph.results.frontier import Frontier
+lazy from evograph.results.posterior import Posterior
 lazy from evograph.results.result import Result
 lazy from evograph.runs.bookkeeping import diversity
 lazy from evograph.runs.run import Run
@@ -89,6 +91,7 @@ __all__ = [
     "OneOf",
     "Ordering",
     "Peer",
+    "Posterior",
     "Problem",
     "Result",
     "Run",
@@ -96,6 +99,7 @@ __all__ = [
     "Space",
     "Stop",
     "Study",
+    "Tempering",
     "Triangle",
     "Variant",
     "ablate",

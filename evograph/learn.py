@@ -68,7 +68,7 @@ def learn_dag(
     Returns
     -------
     Result
-        Its ``graph`` is the pattern (CPDAG), and its ``dag`` the DAG that was scored.
+        Its ``dag`` is the best DAG found, and its ``graph`` by default has only the firm arrows.
 
     Raises
     ------
@@ -79,7 +79,7 @@ def learn_dag(
     --------
     >>> result = eg.learn_dag(eg.example())
     >>> result.graph
-    <Graph (pattern): 8 nodes, 9 edges>
+    <Graph (pdag): 8 nodes, 9 edges>
     >>> ("rainfall", "soil moisture") in result.graph.directed
     True
     """

@@ -14,6 +14,7 @@ lazy from evograph.algorithms.peer import Peer
 lazy from evograph.algorithms.random_search import RandomSearch
 lazy from evograph.algorithms.semga import Semga
 lazy from evograph.algorithms.stepwise import Backward, Forward
+lazy from evograph.algorithms.tempering import Tempering
 lazy from evograph.algorithms.truncation import Truncation
 
 __all__ = [
@@ -32,5 +33,6 @@ __all__ = [
     "Peer",
     "RandomSearch",
     "Semga",
+    "Tempering",
     "Truncation",
 ]

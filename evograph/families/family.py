@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
 from evograph.data.dataset import Dataset
-from evograph.graphs.graph import Edge, Graph
-from evograph.graphs.space import Space
 from evograph.scores.score import CRITERIA, Score
 
 __all__ = ["Family", "Input", "Prior", "inputs_of"]
@@ -47,5 +45,5 @@ class Family:
     """The criteria under which it is chosen unasked, if no earlier family takes the data."""
     fits_one_offs: bool = True
     """Whether a level with a row or two leaves the likelihood bounded."""
-    tied_arrows: Callable[[Graph, Space], list[Edge]] = lambda dag, space: []
-    """Lists the arrows that it cannot direct, although it is not score-equivalent."""
+    cautious: bool = False
+    """Whether a result draws only its firm arrows, in place of the whole pattern."""

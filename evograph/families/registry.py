@@ -10,13 +10,11 @@ from evograph.families.family import Family, Prior, inputs_of
 from evograph.families.gaussian import GAUSSIAN
 from evograph.families.regression import ADDITIVE, MIXED
 from evograph.foundation.errors import EvographError, check_choice, quote
-from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.kinds.kind import Kind
-from evograph.graphs.space import Space
 from evograph.scores.score import CRITERIA, Score
 lazy from evograph.scores.custom import CustomLocalScore, CustomScore
 
-__all__ = ["FAMILIES", "score_for", "tied_arrows"]
+__all__ = ["FAMILIES", "score_for"]
 
 FAMILIES = {
     family.name: family
@@ -69,11 +67,6 @@ def score_for(
         dataset = dataset.complete(one_offs=score == "ebic" or not serving[family].fits_one_offs)
     _check_inputs(kind, dataset, serving[family], f"family {family!r}")
     return serving[family].scores[kind.name](dataset)(dataset, family, score, penalty)
-
-
-def tied_arrows(dag: Graph, space: Space, family: str) -> list[Edge]:
-    """List the arrows of a result that the family of this name leaves undecided."""
-    return FAMILIES[family].tied_arrows(dag, space) if family in FAMILIES else []
 
 
 def _default(kind: Kind, dataset: Dataset, criterion: str) -> str:

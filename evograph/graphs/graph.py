@@ -60,6 +60,8 @@ class Graph:
     'pattern'
     """
 
+    _whole: Graph | None = None  # the DAG that `leave_open` made it from
+
     def __init__(
         self,
         nodes: Iterable[Hashable] = (),

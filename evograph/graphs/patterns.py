@@ -6,7 +6,7 @@ from itertools import combinations
 from evograph.foundation.errors import EvographError, quote
 from evograph.graphs.graph import Edge, Graph, GraphLike, as_graph
 
-__all__ = ["to_dag", "to_pattern"]
+__all__ = ["implied_arrows", "leave_open", "to_dag", "to_pattern"]
 
 
 class _PartlyDirected:
@@ -35,12 +35,23 @@ class _PartlyDirected:
             or any((parents[c] & linked[a]) - adjacent[b] for c in parents[b] & adjacent[a])
         )
 
+    def is_childless(self, node: Hashable) -> bool:
+        return len(self.adjacent[node]) == len(self.parents[node]) + len(self.linked[node])
+
     def can_be_last(self, node: Hashable) -> bool:
         """Tell whether all the node's edges can point at it without a new collider."""
         others = self.adjacent[node]
-        return len(others) == len(self.parents[node]) + len(self.linked[node]) and all(
+        return self.is_childless(node) and all(
             others - {neighbour} <= self.adjacent[neighbour] for neighbour in self.linked[node]
         )
+
+    def take_last(self, node: Hashable) -> list[Edge]:
+        """Remove a node, and give its edges as arrows into it."""
+        others = self.adjacent.pop(node)
+        for other in others:
+            self.adjacent[other].discard(node)
+            self.linked[other].discard(node)
+        return [(other, node) for other in others]
 
 
 def to_pattern(dag: GraphLike, *, known: Iterable[Edge] = ()) -> Graph:
@@ -79,19 +90,49 @@ def to_pattern(dag: GraphLike, *, known: Iterable[Edge] = ()) -> Graph:
     fixed = {(a, b) for a, b in known}
     if strangers := fixed - set(dag.directed):
         raise EvographError(f"The known edges {quote(strangers)} are not in the DAG.")
-    graph, parents = _PartlyDirected(dag.nodes, dag.directed), dag.parents()
-    open_edges = []
+    parents = {node: set(others) for node, others in dag.parents().items()}
     for a, b in dag.directed:
-        if (a, b) in fixed or any(c != a and c not in graph.adjacent[a] for c in parents[b]):
-            graph.direct(a, b)
-        else:
-            open_edges.append((a, b))
-    # The rules are sound, so they can only ever imply the direction that the DAG has.
-    while implied := {edge for edge in open_edges if graph.is_implied(*edge)}:
+        if any(c != a and a not in parents[c] for c in parents[b] - parents[a]):
+            fixed.add((a, b))
+    arrows = implied_arrows(dag, fixed)
+    return Graph(dag.nodes, arrows, set(dag.directed) - arrows, kind="pattern")
+
+
+def implied_arrows(dag: Graph, arrows: Iterable[Edge]) -> set[Edge]:
+    """Give some arrows of a DAG together with those that follow from them by Meek's rules.
+
+    Examples
+    --------
+    >>> sorted(implied_arrows(eg.Graph(directed=["ab", "bc", "cd"]), [("b", "c")]))
+    [('b', 'c'), ('c', 'd')]
+    """
+    graph, implied = _PartlyDirected(dag.nodes, dag.directed), set(arrows)
+    open_edges = set(dag.directed)
+    while implied:
         for edge in implied:
             graph.direct(*edge)
-        open_edges = [edge for edge in open_edges if edge not in implied]
-    return Graph(dag.nodes, set(dag.directed) - set(open_edges), open_edges, kind="pattern")
+        open_edges -= implied
+        # The rules are sound, so they can only ever imply the direction that the DAG has.
+        implied = {edge for edge in open_edges if graph.is_implied(*edge)}
+    return set(dag.directed) - open_edges
+
+
+def leave_open(dag: Graph, arrows: Iterable[Edge]) -> Graph:
+    """Give a DAG with only some of its arrows, and its other edges undirected.
+
+    Examples
+    --------
+    >>> collider = eg.Graph(directed=[("a", "c"), ("b", "c")])
+    >>> print(opened := leave_open(collider, [("a", "c")]))
+    a -> c
+    c -- b
+    >>> eg.to_dag(opened) == collider
+    True
+    """
+    kept = set(arrows)
+    graph = Graph(dag.nodes, kept, set(dag.directed) - kept, kind="pdag")
+    graph._whole = dag
+    return graph
 
 
 def to_dag(pattern: GraphLike) -> Graph:
@@ -100,7 +141,8 @@ def to_dag(pattern: GraphLike) -> Graph:
     Parameters
     ----------
     pattern
-        A partly directed graph.
+        A pattern, or a ``"pdag"``. The second may have lost the arrows of colliders, so gets new
+        ones where it must. A result's own ``graph`` gives back the result's ``dag``.
 
     Raises
     ------
@@ -120,6 +162,8 @@ def to_dag(pattern: GraphLike) -> Graph:
     """
     pattern = as_graph(pattern)
     pattern.check_edges(["directed", "undirected"], "A pattern of DAGs")
+    if pattern._whole is not None:
+        return pattern._whole
     graph = _PartlyDirected(pattern.nodes, pattern.pairs)
     for edge in pattern.directed:
         graph.direct(*edge)
@@ -128,11 +172,11 @@ def to_dag(pattern: GraphLike) -> Graph:
         remaining = len(graph.adjacent)
         for node in reversed(list(graph.adjacent)):
             if graph.can_be_last(node):
-                for other in graph.adjacent.pop(node):
-                    arcs.append((other, node))
-                    graph.adjacent[other].discard(node)
-                    graph.linked[other].discard(node)
-        if len(graph.adjacent) == remaining:
+                arcs += graph.take_last(node)
+        if len(graph.adjacent) == remaining and pattern.kind == "pdag":
+            childless = filter(graph.is_childless, graph.adjacent)
+            arcs += graph.take_last(min(childless, key=lambda node: len(graph.adjacent[node])))
+        elif len(graph.adjacent) == remaining:
             stuck = quote(node for node in graph.adjacent if graph.linked[node])
             raise EvographError(
                 f"No DAG has this pattern: directing the edges among {stuck} makes a cycle "

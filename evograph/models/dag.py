@@ -96,7 +96,9 @@ class DagModel(FittedModel):
             return {source, target} <= space.index.keys() and not space.allows(source, target)
 
         dag = graph
-        if graph.undirected:
+        if graph.kind == "pdag":
+            dag = to_dag(graph)
+        elif graph.undirected:
             if not self._score.equivalent:
                 raise EvographError(
                     f"The family {family!r} fits each DAG of a pattern differently, so the "

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from evograph.families.registry import tied_arrows
 from evograph.genomes.toolbox import genome_name
 from evograph.graphs.distances import compare
 from evograph.graphs.graph import Graph
 from evograph.graphs.kinds import Kind
 from evograph.graphs.kinds.forms import EDGE_KINDS
+from evograph.results.firmness import is_cautious
 from evograph.results.repeating import obstacles, start_option
 from evograph.results.search_record import Search
 lazy from evograph.results.result import Result
@@ -26,6 +26,9 @@ __all__ = [
 ]
 
 FORMATS = {
+    "p_edge": "{:.2f}",
+    "p_direction": "{:.2f}",
+    "strength": "{:+.2f}",
     "coefficient": "{:.3g}",
     "standard_error": "{:.2g}",
     "partial_correlation": "{:.2f}",
@@ -47,10 +50,10 @@ _REASONS = {
     "interrupted": "it was interrupted",
     "callback": "a callback asked it to",
 }
-_MOST_IN_FORMULA = 20
+_MOST_IN_FORMULA, _MANY_OPEN = 20, 3
 # Where a user finds the classes that an algorithm's repr can name.
 _HOMES = {
-    "eg.": "Annealing|Elitist|Islands|Memetic|Semga|Stop",
+    "eg.": "Annealing|Elitist|Islands|Memetic|Nsga2|Peer|Semga|Stop|Tempering",
     "eg.algorithms.": "Backward|EdwardsHavranek|Exact|Exhaustive|Forward|Greedy|RandomSearch"
     "|Truncation",
 }
@@ -74,14 +77,19 @@ def headline(result: Result) -> str:
     return f"{graph.form.noun[0].upper()}{graph.form.noun[1:]} of {size}, from {source}"
 
 
-def sentences(result: Result) -> list[str]:
-    """Give the formula of a small undirected model, the score, and how the search ended."""
+def sentences(result: Result, *, with_posterior: bool = False) -> list[str]:
+    """Give a small undirected model's formula, the doubts, the score, and how the search ended."""
     graph, settings, lines = result.graph, result.settings, []
     if not graph.form.has_arrows and len(graph.nodes) <= _MOST_IN_FORMULA:
         lines.append(f"Cliques: {graph.to_formula()}")
-    if tied := tied_arrows(graph, result.space, settings["family"]):
-        arrows = _cut([f"{source} -> {target}" for source, target in tied], _MOST_IN_FORMULA)
-        lines.append(f"The data do not decide the direction of {', '.join(arrows)}.")
+    if with_posterior or is_cautious(result):
+        lines += _doubts(result)
+    n_open = len(graph.undirected)
+    if graph.kind == "pdag" and n_open >= max(_MANY_OPEN, graph.n_edges / 3):
+        lines.append(
+            f"The data leave {n_open:,} directions open. If you know what comes first or last, say "
+            "so: eg.Knowledge(roots=, sinks=, tiers=), or --roots, --sinks and --tiers."
+        )
     generations = plural(result.generations, "generation")
     lines += [
         f"Score: {result.score:.3f} ({'provisional ' * settings.get('provisional', False)}"
@@ -91,6 +99,22 @@ def sentences(result: Result) -> list[str]:
         f"{generations} and {plural(result.evaluations, 'evaluation')}.",
     ]
     return lines + [str(line) for line in result.details.get("summary", ())]
+
+
+def _doubts(result: Result) -> list[str]:
+    if not result.has_posterior:
+        return []
+    graph, lines = result.graph, []
+    if graph.n_edges:
+        lines.append(f"Expect {result.expected_wrong_edges:.1f} of these edges to be wrong.")
+    if is_cautious(result) and graph.directed:
+        lines.append("An arrow is drawn only where it is firm, and assumes no hidden common cause.")
+    if not result.posterior.converged:
+        lines.append(
+            f"The probabilities are rough (standard error up to {result.posterior.error:.2f}), as "
+            "the sampler's chains disagree. eg.Tempering can sample for longer."
+        )
+    return [" ".join(lines)] if lines else []
 
 
 def type_lines(result: Result, most: int | None = None) -> list[str]:
@@ -118,7 +142,7 @@ def describe(result: Result, *, most: int | None = None, table: bool = False) ->
         listing[: result.graph.n_edges] = _edge_lines(result)
     edges = [f"  {line}" for line in _cut(listing, most)]
     data = [*type_lines(result, most), *result.data.notes]
-    return "\n".join([headline(result), *edges, *sentences(result), *data])
+    return "\n".join([headline(result), *edges, *sentences(result, with_posterior=table), *data])
 
 
 def _edge_lines(result: Result) -> list[str]:

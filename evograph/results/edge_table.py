@@ -14,19 +14,21 @@ from evograph.graphs.stability import Stability
 from evograph.models.dag import DagModel
 from evograph.models.undirected import UndirectedModel
 from evograph.numerics.masks import toggled
+from evograph.results.posterior import Posterior
 from evograph.results.search_record import Search
+from evograph.results.strengths import strengths
 from evograph.scores.score import Score
 lazy from evograph.models.adaptive.dag import quick_slopes
 lazy from evograph.models.adaptive.table import ReadTable
 lazy from evograph.scores.undirected.pseudo import PseudoLikelihood
 lazy from evograph.search.undirected.surrogate import surrogate_of
 
-__all__ = ["measure_edges", "with_stability"]
+__all__ = ["measure_edges", "with_posterior", "with_stability"]
 
 
 @plain_interrupts()
 def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
-    """Measure the edges of ``graph``, which is the masks' own graph or its pattern."""
+    """Measure the edges of ``graph``, which has the masks' adjacencies."""
     score, space = search.problem.score, search.problem.space
     scored = space.decode(masks)
     arcs = set(scored.pairs)
@@ -36,9 +38,9 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     values = np.array([sizes.get(edge, unknown) for edge in edges]).reshape(-1, len(columns))
     values[len(graph.directed) :, :-1] = math.nan  # a coefficient needs a direction
     table = graph.edges
-    table[columns] = values
-    best = search.score_of(masks)
     pairs = [(space.index[a], space.index[b]) for a, b in edges]
+    table["strength"], table[columns] = strengths(score, masks, pairs), values
+    best = search.score_of(masks)
     known = score.quick_losses(masks) if search.has_stock_evaluate else {}
     table["score_lost"] = np.array(
         [
@@ -94,6 +96,16 @@ _EFFECT_SIZES = {
     DAG: (["coefficient", "standard_error", "partial_correlation"], _regressions),
     UNDIRECTED: (["partial_correlation"], _partial_correlations),
 }
+
+
+def with_posterior(table: pd.DataFrame, graph: Graph, posterior: Posterior) -> pd.DataFrame:
+    """Put each edge's probabilities before its other measures."""
+    p_edge, p_direction = posterior.probabilities(graph.pairs).T
+    table.insert(3, "p_edge", p_edge)
+    if graph.form.has_arrows:
+        is_backward = (table["kind"] != "directed") & (p_direction < 0.5)
+        table.insert(4, "p_direction", np.where(is_backward, 1 - p_direction, p_direction))
+    return table
 
 
 def with_stability(table: pd.DataFrame, graph: Graph, stability: Stability) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What a search returns."""
 
+import math
 import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -13,7 +14,7 @@ from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
-from evograph.graphs.graph import Graph
+from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.space import Space
 from evograph.results.description import describe, repeating_call, settings_of, what_differs
 from evograph.results.frontier import Frontier
@@ -25,12 +26,14 @@ lazy from evograph.report.notebook import result_html
 lazy from evograph.report.page import write_page
 lazy from evograph.report.plots import plot
 lazy from evograph.results.alternatives import near_best
-lazy from evograph.results.edge_table import measure_edges, with_stability
+lazy from evograph.results.edge_table import measure_edges, with_posterior, with_stability
+lazy from evograph.results.firmness import LEANING, claimed_graph
+lazy from evograph.results.posterior import Posterior, sample_posterior
 lazy from evograph.results.result_file import load_result, save_result
 
 __all__ = ["Result"]
 
-_ALTERNATIVES = 10
+_ALTERNATIVES, _MOST_RIVALS = 10, 8
 _MOST_EDGES_ECHOED = 60
 
 
@@ -62,7 +65,8 @@ class Result:
 
     Examples
     --------
-    >>> print(eg.learn_dag(eg.example()[["rainfall", "irrigation", "soil moisture"]]))
+    >>> table = eg.example()[["rainfall", "irrigation", "soil moisture"]]
+    >>> print(eg.learn_dag(table, family="gaussian"))
     Pattern of 3 variables with 2 edges, from 500 rows
       rainfall -> soil moisture
       irrigation -> soil moisture
@@ -98,9 +102,33 @@ class Result:
         return self.space.decode(self.masks)
 
     @cached_property
+    def pattern(self) -> Graph:
+        """The pattern (CPDAG) of `dag` within the knowledge, or the undirected graph."""
+        return self.space.kind.pattern(self.space.decode(self.masks), self.space)
+
+    @cached_property
+    def best_guess(self) -> Graph:
+        """The `pattern`, or the `dag` if the score tells equivalent DAGs apart."""
+        return self.pattern if self.equivalent else self.space.decode(self.masks)
+
+    @cached_property
     def graph(self) -> Graph:
-        """The pattern, the DAG itself if the score tells equivalent ones apart, or the graph."""
-        return self._graph_of(self.masks)
+        """What may be claimed: the best graph's edges, by default with an arrow only where firm.
+
+        An arrow is firm if the knowledge requires it, or if it has a probability of 0.9 given the
+        edge. Under a named family or another score the graph has all the arrows of `pattern`, and
+        any firm ones that the shape of the distributions adds.
+        """
+        return claimed_graph(self)
+
+    @property
+    def leaning(self) -> tuple[Edge, ...]:
+        """The undirected edges of `graph` with a direction of probability 0.7 or more, that way."""
+        if not (self.has_posterior and self.space.directed and self.graph.undirected):
+            return ()
+        both = [edge for a, b in self.graph.undirected for edge in ((a, b), (b, a))]
+        forward = self.posterior.probabilities(both)[:, 1]
+        return tuple(edge for edge, share in zip(both, forward, strict=True) if share >= LEANING)
 
     def _graph_of(self, masks: Masks) -> Graph:
         graph = self.space.decode(masks)
@@ -109,9 +137,34 @@ class Result:
     # The evidence.
 
     @property
+    def has_posterior(self) -> bool:
+        """Whether `posterior` exists. It needs a built-in score, and the data or a saved sample."""
+        if self._search is None:
+            return "posterior" in vars(self)
+        return self._search.has_stock_evaluate and self.problem.score.has_likelihood
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Graphs sampled in proportion to exp(-score / 2), and the probability of each edge."""
+        search = self.search
+        if not self.has_posterior:
+            raise EvographError("A posterior needs a built-in score, which has a likelihood.")
+        fit = (each for each in self.population if math.isfinite(sum(each.fitness.wvalues)))
+        rivals = [masks for each in fit if not self.space.violation(masks := each.masks())]
+        return sample_posterior(search, [self.masks, *rivals[:_MOST_RIVALS]])
+
+    @property
+    def expected_wrong_edges(self) -> float:
+        """How many edges of `graph` the posterior expects to join a pair that is not adjacent."""
+        return float((1 - self.posterior.probabilities(self.best_guess.pairs)[:, 0]).sum())
+
+    @property
     def edges(self) -> pd.DataFrame:
         """The edges of `graph`, with the evidence for each. What does not exist is NaN.
 
+        ``p_edge`` is the probability that the pair is adjacent, and ``p_direction`` (DAGs only)
+        the probability, given that, of its arrow or its likelier direction. ``strength`` is a
+        partial correlation of normal scores, for any two columns that have an order.
         ``coefficient`` and ``standard_error`` (DAGs only) come from the target's regression on its
         parents in `dag`. ``partial_correlation`` is given the target's other parents, or in an
         undirected model all other variables. ``score_lost`` is the rise in the score without the
@@ -130,7 +183,8 @@ class Result:
 
     @cached_property
     def _measured_edges(self) -> pd.DataFrame:
-        return measure_edges(self.search, self.masks, self.graph)
+        table = measure_edges(self.search, self.masks, self.graph)
+        return with_posterior(table, self.graph, self.posterior) if self.has_posterior else table
 
     @property
     def alternatives(self) -> pd.DataFrame:
@@ -147,7 +201,8 @@ class Result:
         ('add ...', True)
         """
         rivals = [(score, self._graph_of(masks)) for score, masks in self._near_best]
-        rows = [(s, s - self.score, g.n_edges, what_differs(self.graph, g), g) for s, g in rivals]
+        best = self.best_guess
+        rows = [(s, s - self.score, g.n_edges, what_differs(best, g), g) for s, g in rivals]
         return pd.DataFrame(rows, columns=["score", "difference", "edges", "changes", "graph"])
 
     @cached_property
@@ -235,14 +290,14 @@ class Result:
     # Keeping and showing it.
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write versioned JSON with everything but the data and the population.
+        """Write versioned JSON with the posterior and all else but the data and the population.
 
         Examples
         --------
         >>> path = getfixture("tmp_path") / "farm.json"
         >>> eg.learn_dag(eg.example()).save(path)
         >>> eg.Result.load(path).graph
-        <Graph (pattern): 8 nodes, 9 edges>
+        <Graph (pdag): 8 nodes, 9 edges>
         """
         save_result(self, path)
 

@@ -1,6 +1,8 @@
 """A result as versioned JSON. Variables are numbers there, and their names are listed once."""
 
+import base64
 import os
+import zlib
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
@@ -11,18 +13,22 @@ import numpy as np
 from evograph.foundation.arrays import Masks
 from evograph.foundation.documents import DocumentFormat, name_data, name_from
 from evograph.graphs.graph import Edge
+from evograph.graphs.kinds import DAG, UNDIRECTED, kind_named
+from evograph.graphs.patterns import leave_open
 from evograph.graphs.space import Space
 from evograph.graphs.stability import Stability
 from evograph.numerics.masks import arcs_of, masks_from_arcs
 from evograph.results.encoding import decode, encode
 from evograph.results.frontier import Frontier
+from evograph.results.posterior import Posterior
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary, Tally
 from evograph.scores.reading import Reading
 
 __all__ = ["load_result", "save_result"]
 
-_FORMAT = DocumentFormat("result", version=1)
+_FORMAT = DocumentFormat("result", version=2)
+_MOST_DRAWS = 1 << 16
 _AS_THEY_ARE = (
     "score", "stop_reason", "generations", "evaluations", "seconds", "equivalent", "records",
     "details",
@@ -50,12 +56,14 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         ],
         "frontier": result.models.to_data(),
         "tallies": [vars(tally) for tally in result.tallies],
+        "firm": _firm_data(result),
+        "posterior": _posterior_data(result) if result.has_posterior else None,
         "stability": result.stability and _stability_data(result.stability, place),
     }
     document = {
         "columns": encode([name_data(name) for name in space.columns], space),
         "variables": [place[name] for name in space.names],
-        "directed": space.directed,
+        "kind": space.kind.name,
         "forbidden": arcs_of(forbidden).tolist(),
         "result": encode(content, space),
     }
@@ -76,9 +84,11 @@ def _rebuild(document: dict[str, Any]) -> Result:
         raise ValueError("the variables are not distinct columns")
     names = [columns[place] for place in places]
     n_discrete = document["result"]["data"]["types"].count("discrete")
-    space = Space.unconstrained(
-        names, directed=document["directed"], columns=columns, n_discrete=n_discrete
-    )
+    if document["version"] == 1:
+        document["kind"] = (DAG if document["directed"] else UNDIRECTED).name
+        document["result"] |= {"firm": None, "posterior": None}
+    kind = kind_named(document["kind"])
+    space = Space.unconstrained(names, kind=kind, columns=columns, n_discrete=n_discrete)
     space = replace(space, allowed=space.allowed & ~_masks(document["forbidden"], space))
     content = decode(document["result"], space)
     result = Result(
@@ -94,6 +104,12 @@ def _rebuild(document: dict[str, Any]) -> Result:
     result.data = DataSummary(data["n"], data["rows"], types, tuple(data["notes"]))
     result.settings, result.local_scores = content["settings"], content.get("local_scores")
     result.reading = content.get("reading") and Reading.from_data(content["reading"], columns)
+    result.graph = result.best_guess
+    if content["firm"] is not None:
+        firm = space.decode(_masks(content["firm"], space) & result.masks)
+        result.graph = leave_open(result.dag, firm.directed)
+    if content["posterior"] is not None:
+        result.posterior = _posterior_from(content["posterior"], result)
     measures = {name: np.array(values, np.float64) for name, values in content["edges"].items()}
     result._measured_edges = result.graph.edges.assign(**measures)
     result._near_best = [(m["score"], _masks(m["arcs"], space)) for m in content["alternatives"]]
@@ -105,6 +121,40 @@ def _masks(arcs: Any, space: Space) -> Masks:
     if not np.isin(ends, range(len(space))).all() or (ends[:, 0] == ends[:, 1]).any():
         raise ValueError("an arc does not join two variables")
     return masks_from_arcs(len(space), arcs)
+
+
+def _firm_data(result: Result) -> list[list[int]] | None:
+    graph, index = result.graph, result.space.index
+    return [[index[a], index[b]] for a, b in graph.directed] if graph.kind == "pdag" else None
+
+
+def _posterior_data(result: Result) -> dict[str, Any]:
+    posterior = result.posterior
+    # As differences from the best graph, the draws are nearly all zeros.
+    packed = zlib.compress((posterior.masks ^ result.masks).astype("<i8").tobytes())
+    return {
+        "n_draws": len(posterior.masks),
+        "draws": base64.b64encode(packed).decode(),
+        "pairs": posterior.pairs.tolist(),
+        **{name: getattr(posterior, name) for name in ("shares", "error", "converged")},
+    }
+
+
+def _posterior_from(data: dict[str, Any], result: Result) -> Posterior:
+    n_draws, best = data["n_draws"], result.masks
+    if not 0 < n_draws <= _MOST_DRAWS:
+        raise ValueError("the number of draws is impossible")
+    try:
+        words = zlib.decompressobj().decompress(
+            base64.b64decode(data["draws"]), n_draws * best.nbytes
+        )
+    except zlib.error as error:
+        raise ValueError("the draws cannot be unpacked") from error
+    masks = np.frombuffer(words, "<i8").reshape(n_draws, *best.shape) ^ best
+    _masks(data["pairs"], result.space)
+    pairs = np.array(data["pairs"], np.int64).reshape(-1, 2)
+    shares = data["shares"].reshape(len(pairs), 3)
+    return Posterior(result.space, masks, pairs, shares, data["error"], data["converged"])
 
 
 def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[str, Any]:

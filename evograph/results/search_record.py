@@ -28,6 +28,8 @@ class Search(NamedTuple):
     stop: Stop
     seed: int
     start: tuple[Graph, ...] = ()
+    chains: dict[str, Any] | None = None
+    """The state of its Markov chains, if the search was a sampler."""
 
     @property
     def has_stock_evaluate(self) -> bool:

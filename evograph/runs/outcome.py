@@ -28,6 +28,8 @@ def result_of(run: Run) -> Result:
         details["front"] = dict(zip(names, map(list, points), strict=True))
         details["front"]["graph"] = [member.masks() for member in members]
     start = tuple(run.admit(given).to_graph() for given in run.given_start)
+    chains = copy.deepcopy(run.state.get("chains"))
+    search = Search(problem, run.algorithm, toolbox, type(run.best), run.stop, run.seed, start)
     return Result(
         score=run.best_score,
         stop_reason=run.stop_reason or "interrupted",
@@ -43,5 +45,5 @@ def result_of(run: Run) -> Result:
         population=list(run.population),
         details=details,
         local_scores=run.budget.local_scores if isinstance(problem.score, DagScore) else None,
-        _search=Search(problem, run.algorithm, toolbox, type(run.best), run.stop, run.seed, start),
+        _search=search._replace(chains=chains),
     )

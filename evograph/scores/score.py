@@ -94,6 +94,11 @@ class Score(ABC):
         return self.name in CRITERIA
 
     @property
+    def has_likelihood(self) -> bool:
+        """Whether exp(-score / 2) can stand for a posterior, as a user's own score need not."""
+        return self.choice is not None
+
+    @property
     def penalties(self) -> Penalties:
         """The costs of a parameter and of an edge, with the penalty applied."""
         return Penalties(self.penalty * self.parameter_cost, self.penalty * self.edge_cost)

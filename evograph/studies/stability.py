@@ -75,7 +75,7 @@ def edge_stability(
     Examples
     --------
     >>> result = eg.learn_dag(eg.example())
-    >>> edge_stability(result, 20).consensus() == result.graph
+    >>> edge_stability(result, 20).consensus() == result.pattern
     True
     >>> float(result.edges["adjacency"].min())
     1.0
@@ -162,4 +162,4 @@ def _search_resample(
     # Unlike `finish`, stepping lets Ctrl-C through, so no cut-off search is ever counted.
     while run.step():
         pass
-    return run.result().graph
+    return run.result().best_guess

@@ -85,15 +85,15 @@ class Trial:
         if not isinstance(run.problem.score, DagScore):
             del costs["local_scores"]
         if (given := result.details.get("peer's graph")) and given["kind"] != "dag":
-            result.graph = graph_from_data(given, columns)
+            result.best_guess = graph_from_data(given, columns)
         kept = {
             "nodes": list(map(name_data, columns)),
-            "graph": graph_to_data(result.graph, columns),
+            "graph": graph_to_data(result.best_guess, columns),
         }
         if run.was_late:
             error = f"a first graph that came only after the budget, {self.budget}, was used up"
             return {"row": costs | {"error": error}, "trace": [], "operators": [], **kept}
-        row = {"score": result.score, "edges": result.graph.n_edges, **costs}
+        row = {"score": result.score, "edges": result.best_guess.n_edges, **costs}
         row |= {"generations": result.generations, "stop_reason": result.stop_reason}
         points = zip(run.improvements, run.local_scores_spent, strict=True)
         outcome = kept | {
@@ -112,10 +112,10 @@ class Trial:
     def _errors(self, result: Result) -> dict[str, float]:
         if self.truth is None:
             return {}
-        comparison = compare(result.graph, self.truth)
+        comparison = compare(result.best_guess, self.truth)
         errors = {name: getattr(comparison, name) for name in _DISTANCES}
         if result.space.kind.has_dag:
-            errors |= error_rates(result.graph, self.truth)._asdict()
+            errors |= error_rates(result.best_guess, self.truth)._asdict()
         return errors
 
     def _measure(self, name: str, result: Result) -> float:

@@ -48,7 +48,7 @@ def test_the_score_lost_is_that_of_a_refit(learn, frame):
 
 def test_partial_correlations_of_a_complete_graph_are_the_samples():
     frame = linear(4, degree=3)
-    edges = eg.learn_undirected(frame, penalty=0).edges
+    edges = eg.learn_undirected(frame, family="gaussian", penalty=0).edges
     assert len(edges) == 6
     for edge in edges.itertuples():
         others = frame.columns.difference([edge.source, edge.target])
@@ -58,7 +58,7 @@ def test_partial_correlations_of_a_complete_graph_are_the_samples():
 
 @pytest.mark.parametrize("learn", [eg.learn_dag, eg.learn_undirected])
 def test_only_continuous_pairs_have_a_partial_correlation(learn):
-    edges = learn(mixed()).edges
+    edges = learn(mixed(), score="bic").edges
     measured = (edges[["source", "target"]] != "arm").all(axis=1)
     assert edges.loc[~measured, "partial_correlation"].isna().all()
     assert edges.loc[measured, "partial_correlation"].item() < -0.9

@@ -11,7 +11,7 @@ from tests.result_cases import linear, mixed, survey
 def test_prints_the_edges_the_types_and_what_was_set_aside():
     frame = mixed().assign(site="north")
     frame.loc[:4, "dose"] = None
-    result = eg.learn_undirected(frame)
+    result = eg.learn_undirected(frame, family="homogeneous")
     lines = str(result).splitlines()
     assert lines[0] == "Undirected graph of 4 variables with 2 edges, from 395 rows"
     assert lines[1:4] == ["  arm -- dose", "  dose -- effect", "  unconnected: site"]

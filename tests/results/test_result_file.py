@@ -92,6 +92,16 @@ def test_version_1_still_loads():
     assert len(result.alternatives) == 10
     assert result.models.best() == result.dag
     assert result.call.startswith("eg.learn_dag(")
+    assert (result.has_posterior, result.graph) == (False, result.pattern)
+    assert "score_lost" in result.summary()
+
+
+def test_version_2_still_loads():
+    result = eg.Result.load(VERSION_1.with_name("result_version_2.json"))
+    assert (result.graph.kind, result.graph.n_edges) == ("pdag", 6)
+    assert len(result.posterior.dags) == 4176
+    assert result.dag in result.posterior.dags
+    assert result.expected_wrong_edges == pytest.approx(0.2615, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +111,7 @@ def test_version_1_still_loads():
         (lambda text: "", "cut short"),
         (lambda text: "a,b\n1,2\n", "not a saved result"),
         (lambda text: "[1, 2]", "not a result that evograph saved"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "version 2.*Upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 3}), "version 3.*Upgrade"),
         (lambda text: text.replace('"arcs"', '"bows"'), "damaged"),
         (lambda text: text.replace('"arcs": [[2, 1]', '"arcs": [[2, -1]', 1), "damaged"),
         (lambda text: text.replace('"arcs": [[2, 1]', '"arcs": [[2, 1.5]', 1), "damaged"),

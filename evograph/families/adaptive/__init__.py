@@ -15,4 +15,5 @@ ADAPTIVE: Family = Family(
     takes={"discrete", "continuous", "missing"},
     scores={"dag": lambda _: dag_score, "undirected": lambda _: undirected_score},
     default_under=["ebic"],
+    cautious=True,
 )

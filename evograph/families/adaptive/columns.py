@@ -12,6 +12,7 @@ from evograph.data.dataset import Dataset
 from evograph.families.adaptive.blocks import contrasts, departure
 from evograph.families.adaptive.margins import Margin
 from evograph.foundation.arrays import Bools, Floats, Ints
+from evograph.scores.reading import Reading
 
 __all__ = ["MOST_INSPECTED", "Columns", "shape_statistics", "standardised"]
 
@@ -40,6 +41,23 @@ class Columns:
         self._margins: dict[int, tuple[Margin, Ints]] = {}
         self._rows: Ints | slice = slice(None)
         self._partial = {n for n, cells in enumerate(self.cells) if np.isnan(cells.sum())}
+
+    @classmethod
+    def as_read(cls, dataset: Dataset, reading: Reading | None) -> Self:
+        """Give the columns without the codes and wild cells that a reading has found."""
+        columns, first = cls(dataset), dataset.n_discrete
+        for node, name in enumerate(dataset.names):
+            if reading is None or (name not in reading.codes and name not in reading.fences):
+                continue
+            cells, codes = columns.cells[node], reading.codes.get(name, [])
+            if node < first:
+                columns.discount(node, np.isin(cells, list(map(dataset.levels[node].index, codes))))
+                continue
+            ends = [*reading.fences.get(name, (-np.inf, np.inf)), *codes]
+            low, high, *marks = (ends - dataset.means[node - first]) / dataset.scales[node - first]
+            is_code = np.isclose(cells[:, None], marks, 0, 1e-9).any(axis=1)
+            columns.discount(node, is_code | (cells < low - 1e-9) | (cells > high + 1e-9))
+        return columns
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -123,7 +141,7 @@ class Columns:
         """Give all rows, in `row_order`."""
         return self._taken(self.row_order, self.weights[self.row_order])
 
-    def sample(self, most: int) -> Self:
+    def sample(self, most: int = MOST_INSPECTED) -> Self:
         """Give up to so many observations, evenly spread and each of weight 1."""
         size = int(min(self.n, most))
         order = self.row_order if len(self.weights) < 20 * size else np.arange(len(self.weights))

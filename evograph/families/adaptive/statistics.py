@@ -100,6 +100,12 @@ class BlockScore(GaussianScore):
             spare=np.ones((4, max(width, rows.shape[1]))),
         )
 
+    @property
+    def fit_cost(self) -> float:
+        """Only the shape of the noise takes a pass over rows."""
+        statistics = self.statistics
+        return float(2 + 2 * statistics.n_curves.any() + statistics.rows.shape[1] / 50)
+
     def least_fit(self, node: int) -> float:
         """Give no bound, since curves and shapes are chosen afresh for each parent set."""
         return -np.inf

@@ -39,6 +39,14 @@ class GaussianModel(NamedTuple):
     partials: Floats
     """Each variable's covariance with the node and its own variance, both given the parents."""
 
+    @classmethod
+    def build(cls, correlation: Floats, offsets: Floats, n: float) -> GaussianModel:
+        """Add the padding and the scratch space."""
+        size = len(offsets)
+        widened, partials = padded(size, size), padded(3, size)
+        widened[:, :size], partials[2] = correlation, 1.0
+        return cls(widened, offsets, float(n), padded(size + 1, size), np.empty(size), partials)
+
     def local_terms(self, node: int, parents: Ints) -> tuple[float, float]:
         """Give the node's fit and free parameters."""
         size, factor, variance = len(parents), self.factor, 1.0
@@ -142,14 +150,13 @@ class GaussianScore(DagScore):
 
     def build_model(self) -> GaussianModel:
         """Make the named tuple that kernels read."""
-        dataset, size = self.dataset, len(self.dataset.names)
-        correlation = padded(size, size)
-        correlation[:, :size] = dataset.correlation
-        partials = padded(3, size)
-        partials[2] = 1.0
-        offsets = fits_without_parents(dataset)
-        factor, multipliers = padded(size + 1, size), np.empty(size)
-        return GaussianModel(correlation, offsets, float(dataset.n), factor, multipliers, partials)
+        dataset = self.dataset
+        return GaussianModel.build(dataset.correlation, fits_without_parents(dataset), dataset.n)
+
+    @property
+    def fit_cost(self) -> float:
+        """No row is read."""
+        return 1.0
 
     def restrict(self, space: Space) -> Space:
         """Bound the number of parents where rows are few."""

@@ -1,10 +1,7 @@
 """The mixed and additive families: a linear or a logistic regression for each node."""
 
-from functools import partial
-
 from evograph.families.family import Family
 from evograph.families.gaussian.score import GaussianScore
-from evograph.families.regression.ties import tied_arrows
 lazy from evograph.families.regression.score import AdditiveScore, RegressionScore
 
 __all__ = ["ADDITIVE", "MIXED"]
@@ -13,11 +10,9 @@ MIXED: Family = Family(
     "mixed",
     takes={"discrete", "continuous"},
     scores={"dag": lambda dataset: RegressionScore if dataset.n_discrete else GaussianScore},
-    tied_arrows=partial(tied_arrows, linear=True),
 )
 ADDITIVE: Family = Family(
     "additive",
     takes={"discrete", "continuous"},
     scores={"dag": lambda _: AdditiveScore},
-    tied_arrows=partial(tied_arrows, linear=False),
 )

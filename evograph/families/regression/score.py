@@ -72,6 +72,13 @@ class RegressionScore(DagScore):
         """How many regressors a continuous parent has beyond its straight line."""
         return 0
 
+    @property
+    def fit_cost(self) -> float:
+        """Only a logistic regression reads the rows, but it does so many times."""
+        return (
+            3.0 + 2 * self.n_curves + len(self.dataset.weights) / 4 * (self.dataset.n_discrete > 0)
+        )
+
     @cached_property
     def _features(self) -> Features:
         return expand(self.dataset, self.n_curves)

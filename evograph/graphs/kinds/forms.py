@@ -31,7 +31,7 @@ class Form(NamedTuple):
     noun: str
     edge_kinds: tuple[str, ...]
     is_class: bool = False
-    """Whether it stands for a Markov equivalence class."""
+    """Whether it stands for many graphs, such as a Markov equivalence class."""
 
     @property
     def has_arrows(self) -> bool:
@@ -49,7 +49,7 @@ FORMS = {
     "dag": Form("DAG", ("directed",)),
     "undirected": Form("undirected graph", ("undirected",)),
     "pattern": Form("pattern", ("directed", "undirected"), is_class=True),
-    "pdag": Form("partly directed graph", ("directed", "undirected")),
+    "pdag": Form("partly directed graph", ("directed", "undirected"), is_class=True),
     "mag": Form("ancestral graph", ("directed", "bidirected")),
     "pag": Form("PAG", tuple(EDGE_KINDS), is_class=True),
 }

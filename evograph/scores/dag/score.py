@@ -113,6 +113,11 @@ class DagScore(Score):
         return None
 
     @property
+    def fit_cost(self) -> float:
+        """About how many Gaussian fits take as long as one of its own, to budget sampling by."""
+        return 2 + len(self.dataset.weights) / 200
+
+    @property
     def reach(self) -> float:
         """How far above its start the score may rise before a sliding node turns back."""
         return np.inf
