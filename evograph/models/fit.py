@@ -20,7 +20,7 @@ lazy from evograph.models.adaptive.undirected import AdaptiveUndirectedModel
 lazy from evograph.models.dag import DagModel
 lazy from evograph.models.undirected import UndirectedModel
 
-__all__ = ["dataset_for", "fit", "plain_family", "reading_for"]
+__all__ = ["dataset_for", "fit", "reading_for"]
 
 _OF_ONE_FILE = ("decimal", "header", "sheet", "encoding")
 
@@ -68,17 +68,22 @@ def fit(
         graph = Graph.from_formula(graph, dataset.columns)
     scored = scored_graph(graph)
     plain = DagModel if scored.form.has_arrows else UndirectedModel
-    if family not in (None, "adaptive") or not dataset.has_rows:
+    if not _adapts(dataset, family):
         return plain(dataset, scored, None if family == "adaptive" else family)
     table = ReadTable(dataset, reading_for(dataset, graph, "adaptive"))
-    if (same := plain_family(table, has_arrows=scored.form.has_arrows)) is None:
+    if (same := _plain_family(table, has_arrows=scored.form.has_arrows)) is None:
         return (AdaptiveModel if scored.form.has_arrows else AdaptiveUndirectedModel)(table, scored)
     model = plain(dataset, scored, same)
     model.family, model.reading = "adaptive", table.reading
     return model
 
 
-def plain_family(table: ReadTable, *, has_arrows: bool) -> str | None:
+def _adapts(dataset: Dataset, family: str | None) -> bool:
+    """Tell whether the adaptive family is meant. Unasked, it passes over data that it refuses."""
+    return dataset.has_rows and (family == "adaptive" or (family is None and not dataset.excluded))
+
+
+def _plain_family(table: ReadTable, *, has_arrows: bool) -> str | None:
     """Name the family that is the same model as a reading, if there is one."""
     if table.missing.any() or table.reading.curved:
         return None
@@ -148,7 +153,7 @@ def _spelled_options(call: str) -> tuple[str | None, dict[str, Any]]:
 def reading_for(dataset: Dataset, graph: object, family: str | None = None) -> Reading:
     """Give the reading that comes with a graph, or that its family or the table implies."""
     family, first = family or _family_of(graph), dataset.n_discrete
-    if family not in (None, "adaptive") or not dataset.has_rows:
+    if not _adapts(dataset, family):
         scales: dict[Any, Scale] = dict.fromkeys(dataset.names, "values")
         scales |= dict.fromkeys(dataset.names[:first], "levels")
         curved = dataset.names[first:] if family == "additive" else ()

@@ -38,7 +38,7 @@ def against_pyagrum() -> None:
         dataset = eg.Dataset(frame)
         stop = eg.Stop(cpu_seconds=max(0.45 * allowed - time.process_time() + started, 0))
         score = eg.learn_dag(dataset, score="bic", stop=stop).score
-        seconds, theirs = time.process_time() - started, eg.fit(dataset, dag).bic
+        seconds, theirs = time.process_time() - started, eg.fit(dataset, dag, "discrete").bic
         row(name, f"{theirs:.1f}", f"{allowed:.2f} s", f"{score - theirs:.1f}", f"{seconds:.2f} s")
 
 

@@ -21,7 +21,7 @@ def measure(name: str, n: int) -> list[object]:
     seconds = time.process_time() - started
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    excess = result.score - eg.fit(frame, network.graph).bic
+    excess = result.score - eg.fit(frame, network.graph, "discrete").bic
     costs = f"{seconds:.1f} s", f"{peak:.2f} GB"
     return [
         name,
