@@ -17,6 +17,8 @@ import evograph as eg
 from recipes.benchmarks.markdown import head, row
 from recipes.benchmarks.networks import REFERENCE
 
+_SHARE = 10  # pyAgrum scores a tenth of the rows, and is charged for that tenth alone
+
 
 def timed[T](work: Callable[[], T]) -> tuple[T, float]:
     """Give what some work returns, and its CPU seconds."""
@@ -31,6 +33,18 @@ def _score_by_tables(model: Any, rows: pd.DataFrame) -> float:
     }
     with np.errstate(divide="ignore"):
         return sum(np.log(t.values)[*map(codes.get, t.variables)].sum() for t in model.get_cpds())
+
+
+def _score_by_rows(network: Any, generator: Any, n: int, _: object) -> float:
+    """Score pyAgrum's rows one by one. Its ``log2likelihood`` only recalls a sum from drawing."""
+    cells, total = gum.Instantiation(), 0.0
+    for node in generator.varOrder():
+        cells.add(network.variable(node))
+    for place in range(n // _SHARE):
+        for column in range(network.size()):
+            cells.chgVal(column, generator.samplesAt(place, column))
+        total += network.log2JointProbability(cells)
+    return total * np.log(2) * _SHARE
 
 
 def sampling(n: int = 1_000_000) -> None:
@@ -51,7 +65,7 @@ def sampling(n: int = 1_000_000) -> None:
     report(
         "pyAgrum",
         partial(generator.drawSamples, n),
-        lambda _: generator.log2likelihood() * np.log(2),
+        partial(_score_by_rows, held, generator, n),
     )
     model = BIFReader(path).get_model()
     report(
@@ -118,7 +132,7 @@ def _simulate(
     return frame
 
 
-def coverage(replicates: int = 1000, n: int = 400) -> None:
+def coverage(replicates: int = 500, n: int = 400) -> None:
     """Count how often the 95% interval holds the effect of a simulated intervention."""
     head(f"{replicates} tables of {n} rows", "true effect", "mean estimate", "coverage")
     arcs = [(source, target) for source in ("age", "site") for target in ("cause", "outcome")]

@@ -135,6 +135,20 @@ def test_a_curve_is_fitted_where_it_pays():
     assert fitted.coefficients.empty
 
 
+def test_interactions_and_skewed_noise_are_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    x, z, group = rng.uniform(-2, 2, 2000), rng.normal(size=2000), rng.random(2000) < 0.5
+    y = x * (1 + group) + z + rng.exponential(size=2000)
+    frame = pd.DataFrame({"x": x, "z": z, "g": group, "y": y})
+    fitted = eg.fit(frame, eg.Graph(directed=["xy", "zy", "gy"]))
+    rows = {"x": [1, 1, -1], "z": [0, 0, 0], "g": [False, True, True]}
+    assert fitted.predict(rows, "y").tolist() == pytest.approx([2, 3, -1], abs=0.15)
+    assert "x" not in fitted.coefficients["source"].tolist()
+    assert fitted.sample(20_000, do={"x": 0, "z": 0})["y"].skew() > 1
+    fitted.write(tmp_path / "model.json")
+    assert eg.read_model(tmp_path / "model.json").sample(9).equals(fitted.sample(9))
+
+
 def test_cells_that_are_missing_at_random_do_not_bias_the_fit():
     rng = np.random.default_rng(0)
     x = rng.normal(size=3000)

@@ -9,12 +9,17 @@ import numpy as np
 lazy from scipy.special import log_ndtr, ndtri
 
 from evograph.families.adaptive.margins import Margin
-from evograph.families.gaussian.distribution import Basis, regressors_of, standard_design
+from evograph.families.gaussian.distribution import (
+    Basis,
+    LinearGaussian,
+    regressors_of,
+    standard_design,
+)
 from evograph.foundation.arrays import Bools, Floats, Ints
 from evograph.numerics.concave import Slopes, maximise
 from evograph.scores.dag.distribution import Column, Distribution, Estimate
 
-__all__ = ["NormalScores", "Transformed"]
+__all__ = ["NormalScores", "Shaped", "Transformed"]
 
 _LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
 _HEAPED, _FEWEST_HEAPED = 0.04, 5
@@ -88,7 +93,7 @@ class Transformed(Distribution):
         step = step if np.ptp(values) < _MOST_STEPS * step else 0.0
         floor = values[0] if is_heaped[0] else 0.0 if step and values[0] >= 0 else -math.inf
         ceiling = values[-1] if is_heaped[-1] else math.inf
-        spaced = values[_spaced(margin, min(round(n ** (1 / 3) / 1.5) + 1, _MOST_PIECES))]
+        spaced = values[_spaced(margin, _n_pieces(n))]
         if levels:
             step, floor, ceiling, knots = 1.0, 0, len(levels) - 1, np.arange(1, len(levels)) - 0.5
         elif step:
@@ -218,6 +223,51 @@ class Transformed(Distribution):
         errors = np.broadcast_to(self.errors, len(labels))
         for label, estimate, error in zip(labels, self.estimates, errors, strict=True):
             yield Estimate(*label, "", estimate, error)
+
+
+@dataclass(frozen=True)
+class Shaped(Distribution):
+    """A least-squares regression whose noise has the shape of its residuals."""
+
+    line: LinearGaussian
+    noise: Transformed
+    """Without parents."""
+
+    @classmethod
+    def fit(cls, line: LinearGaussian, residuals: Floats, weights: Floats) -> Self:
+        """Give the noise a density, and a mean of zero."""
+        margin = Margin.of(residuals, weights)[0]
+        chosen = _spaced(margin, _n_pieces(weights.sum()))
+        start = margin.scores[chosen]
+        noise = Transformed(margin.values[chosen], 0.0, -math.inf, math.inf, start)
+        noise = noise.fit([], residuals, [], weights)
+        mean = noise.respond([], ndtri(np.arange(0.5, 4000) / 4000)).mean()
+        return cls(line, replace(noise, knots=noise.knots - mean))
+
+    def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:
+        """Give the values under some standard normal noise."""
+        return self.line.respond(parents, np.zeros(len(noise))) + self.noise.respond([], noise)
+
+    def sample(self, parents: Sequence[Column], n: int, rng: np.random.Generator) -> Floats:
+        """Draw a value for each of ``n`` rows."""
+        return self.respond(parents, rng.standard_normal(n))
+
+    def logpdf(self, values: Column, parents: Sequence[Column]) -> Floats:
+        """Give each row's log density."""
+        return self.noise.logpdf(values - self.line.respond(parents, np.zeros(len(values))), [])
+
+    def table(self) -> Iterator[Estimate]:
+        """Yield the regression's estimates, and the thresholds of its noise."""
+        yield from self.line.table()
+        yield from (estimate._replace(term="noise") for estimate in self.noise.table())
+
+    def slopes(self) -> Iterator[Estimate]:
+        """Yield the coefficients of the parents that enter as they are."""
+        return self.line.slopes()
+
+
+def _n_pieces(n: float) -> int:
+    return min(round(math.cbrt(n) / 1.5) + 1, _MOST_PIECES)
 
 
 def _log_between(left: Floats, right: Floats) -> Floats:

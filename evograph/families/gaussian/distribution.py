@@ -15,6 +15,7 @@ from evograph.scores.dag.distribution import Column, Distribution, Estimate
 
 __all__ = [
     "Basis",
+    "Interaction",
     "LinearGaussian",
     "fits_without_parents",
     "moments_of",
@@ -34,10 +35,26 @@ class Basis:
         return [column]
 
 
+@dataclass(frozen=True)
+class Interaction(Basis):
+    """The products of two parents' regressors. It comes after all the parents' own bases."""
+
+    places: Sequence[int]
+    factors: Sequence[Basis]
+
+    def products(self, parents: Sequence[Column]) -> list[Column]:
+        """Give each term's values."""
+        first, second = (f(parents[p]) for f, p in zip(self.factors, self.places, strict=True))
+        return [a * b for a in first for b in second]
+
+
 def regressors_of(bases: Sequence[Basis], parents: Sequence[Column]) -> Iterator[Column]:
     """Yield the values of every term. Without bases, the parents are the terms."""
     for place, column in enumerate(parents):
         yield from bases[place](column) if bases else [column]
+    for basis in bases:
+        if isinstance(basis, Interaction):
+            yield from basis.products(parents)
 
 
 def standard_design(
@@ -164,5 +181,10 @@ class LinearGaussian(Distribution):
 
     def slopes(self) -> Iterator[Estimate]:
         """Yield the coefficients of the parents that enter as they are."""
-        is_plain = [type(basis) is Basis for basis in self.bases for _ in basis.terms]
+        mixed = {p for each in self.bases if isinstance(each, Interaction) for p in each.places}
+        is_plain = [
+            type(basis) is Basis and place not in mixed
+            for place, basis in enumerate(self.bases)
+            for _ in basis.terms
+        ]
         return compress(self.table(), [False, *is_plain])

@@ -1,15 +1,16 @@
 """A data set under a reading: its cells, and the regressors that may stand for each column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from evograph.data.dataset import Dataset
 from evograph.families.adaptive.distribution import NormalScores
 from evograph.families.adaptive.margins import Margin
-from evograph.families.gaussian.distribution import Basis, moments_of
+from evograph.families.gaussian.distribution import Basis, Interaction, moments_of, regressors_of
 from evograph.families.regression.features import Indicators, Spline, spline_size
 from evograph.foundation.arrays import Bools, Floats
 from evograph.foundation.errors import EvographError
@@ -24,6 +25,7 @@ type Cells = Sequence[Column] | Mapping[int, Column]
 
 _FEWEST_FOR_CURVES = 40
 _ALIKE = 0.98
+_MOST_INTERACTING, _MOST_PRODUCTS = 8, 24
 _LEAST_GAIN = 2.0  # in deviance, to leave the scale that the reading chose
 
 
@@ -130,21 +132,69 @@ class ReadTable:
             for basis in bases:
                 blocks[-1].append(range(len(rows), len(rows) + len(basis.terms)))
                 rows += basis(cells[parent])
-        covariance = moments_of(np.array(rows, np.float64), weights)[1]
-        spreads = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), 1))
-        covariance = covariance / np.outer(spreads, spreads) + 1e-10 * np.eye(len(rows))
+        bic = _least_squares_bic(rows, len(response), weights)
 
         def cost(picks: Sequence[int]) -> float:
             terms = [term for own, pick in zip(blocks, picks, strict=True) for term in own[pick]]
             if len(terms) > n / 4 and any(picks):
                 return np.inf
-            chosen = [*terms, *range(len(response))]
-            left = np.linalg.cholesky(covariance[np.ix_(chosen, chosen)]).diagonal()[len(terms) :]
-            penalty = np.log(n) * len(terms) * len(response) + _LEAST_GAIN * np.count_nonzero(picks)
-            return float(2 * n * np.log(left).sum() + penalty)
+            return bic(terms) + _LEAST_GAIN * int(np.count_nonzero(picks))
 
         picks = [0] * len(parents)
         for place in [*range(len(parents))] * 2:
             trials = ([*picks[:place], k, *picks[place + 1 :]] for k in range(len(blocks[place])))
             picks = min(trials, key=cost)
         return [bases[pick] for bases, pick in zip(choices, picks, strict=True)]
+
+    def choose_interactions(
+        self,
+        response: Floats,
+        parents: Sequence[int],
+        bases: Sequence[Basis],
+        cells: Cells,
+        weights: Floats,
+    ) -> list[Basis]:
+        """Add to the parents' bases, one by one, the products of two that lower the BIC."""
+        if not 1 < len(parents) <= _MOST_INTERACTING:
+            return list(bases)
+        lines = [
+            basis if type(basis) in (Basis, Indicators) else self.choices(parent)[0]
+            for parent, basis in zip(parents, bases, strict=True)
+        ]
+        columns, left = [cells[parent] for parent in parents], list[tuple[Interaction, range]]()
+        rows = [*response, *regressors_of(bases, columns)]
+        terms, chosen = list(range(len(response), len(rows))), list(bases)
+        for i, j in combinations(range(len(parents)), 2):
+            names = [f"{a} × {b}" for a in lines[i].terms for b in lines[j].terms]
+            # A reading without curves has found the measurements' effects to be straight.
+            has_levels = self.variables[parents[i]].levels or self.variables[parents[j]].levels
+            if len(names) <= _MOST_PRODUCTS and (has_levels or self.reading.curved):
+                product = Interaction(names, [i, j], [lines[i], lines[j]])
+                left.append((product, range(len(rows), len(rows) + len(names))))
+                rows += product.products(columns)
+        if not left:
+            return chosen
+        bic, price = _least_squares_bic(rows, len(response), weights), 2 * np.log(len(left))
+        while left:
+            costs = [bic([*terms, *own]) for _, own in left]
+            product, own = left.pop(int(np.argmin(costs)))
+            if min(costs) + price >= bic(terms) or len(terms) + len(own) > weights.sum() / 4:
+                break
+            terms, chosen = [*terms, *own], [*chosen, product]
+        return chosen
+
+
+def _least_squares_bic(
+    rows: Sequence[Column], n_responses: int, weights: Floats
+) -> Callable[[Sequence[int]], float]:
+    """Give what rates the regression of the first rows on any of the others."""
+    covariance, n = moments_of(np.array(rows, np.float64), weights)[1], weights.sum()
+    spreads = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), 1))
+    covariance = covariance / np.outer(spreads, spreads) + 1e-10 * np.eye(len(rows))
+
+    def bic(terms: Sequence[int]) -> float:
+        chosen = [*terms, *range(n_responses)]
+        left = np.linalg.cholesky(covariance[np.ix_(chosen, chosen)]).diagonal()[len(terms) :]
+        return float(2 * n * np.log(left).sum() + np.log(n) * len(terms) * n_responses)
+
+    return bic

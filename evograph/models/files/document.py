@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from evograph.families.adaptive.distribution import NormalScores, Transformed
+from evograph.families.adaptive.distribution import NormalScores, Shaped, Transformed
 from evograph.families.conditional.distribution import CellRegressions
 from evograph.families.discrete.distribution import Configurations, ProbabilityTable
-from evograph.families.gaussian.distribution import Basis, LinearGaussian
+from evograph.families.gaussian.distribution import Basis, Interaction, LinearGaussian
 from evograph.families.regression.distribution import Logistic
 from evograph.families.regression.features import Indicators, Spline
 from evograph.foundation.documents import DocumentFormat, name_data, name_from
@@ -30,6 +30,8 @@ _PARTS: dict[str, type[Any]] = {
     "regressions": CellRegressions,
     "logistic": Logistic,
     "transformed": Transformed,
+    "shaped": Shaped,
+    "interaction": Interaction,
     "line": Basis,
     "scores": NormalScores,
     "indicators": Indicators,
