@@ -124,6 +124,7 @@ def effect(
     *,
     graph: Path | None = None,
     knowledge: Path | None = None,
+    known: Known = _KNOWN,
     table: Table = _TABLE,
 ) -> None:
     """Estimate the total effect of one column on another.
@@ -141,13 +142,14 @@ def effect(
     knowledge
         A Tetrad knowledge file for that search.
     """
+    constraints = read_knowledge(knowledge, known, None)
     if graph is None:
         dataset = read_table(file, table)
-        structure: Any = evograph.learn_dag(dataset, knowledge=read_knowledge(knowledge, None))
-    elif knowledge is None:
+        structure: Any = evograph.learn_dag(dataset, knowledge=constraints)
+    elif constraints is None:
         dataset, structure = read_with_graph(file, table, str(graph))
     else:
-        raise EvographError("Give --graph or --knowledge, not both: knowledge is for a search.")
+        raise EvographError("Give --graph, or knowledge for a search, but not both.")
     names = {str(name): name for name in dataset.columns}
     ends = names.get(cause, cause), names.get(outcome, outcome)
     print(describe_effect(evograph.effect(dataset, structure, *ends), *ends))

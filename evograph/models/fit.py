@@ -130,12 +130,12 @@ def dataset_for(data: DataLike, graph: Any, options: dict[str, Any]) -> Dataset:
         return dataset
     # These rows are not the searched ones, and would be typed otherwise.
     ordinal, found = former.get("ordinal", ()), found | wrong
-    typed = {
+    typed: dict[str, Any] = {
         kind: [name for name in found if found[name] == kind and name not in ordinal]
         for kind in ("discrete", "continuous")
     }
-    columns = {"columns": [name for name in found if wrong.get(name) != "set aside"]}
-    return Dataset(data, **former | typed | columns | options)
+    typed["columns"] = [name for name in found if wrong.get(name) != "set aside"]
+    return Dataset(data, **former | typed | options)
 
 
 def _spelled_options(call: str) -> tuple[str | None, dict[str, Any]]:

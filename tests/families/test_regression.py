@@ -52,7 +52,7 @@ def test_fits_match_scipy_and_least_squares():
 
 def test_logistic_estimates_are_in_the_units_of_the_data():
     frame = FRAME.assign(x4=3 * FRAME.x4 + 2)
-    table = eg.fit(frame, eg.Graph(directed=[("x4", "x1"), ("x2", "x1")])).parameters
+    table = eg.fit(frame, eg.Graph(directed=[("x4", "x1"), ("x2", "x1")]), "mixed").parameters
     table = table[table.node == "x1"].fillna({"term": "one"}).set_index(["level", "term"])
     named = design(frame, ["x4", "x2"]).columns.str.replace("_", "=")
     table = table.loc[[(level, term) for level in frame.x1.cat.categories[1:] for term in named]]

@@ -123,6 +123,8 @@ def test_the_command_prints_a_sentence(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert printed.startswith(f"Raising 'x' by 1 changes 'y' by +{str(estimate)[:3]}")
     assert "adjusted for 'z'" in printed
+    assert main(["effect", str(table), "x", "y", "--tiers", "z < x < y"]) == 0
+    assert capsys.readouterr().out == printed
     assert main(["effect", str(table), "x", "y"]) == 0
     assert "%: 'x' has no effect on 'y'." in capsys.readouterr().out
 

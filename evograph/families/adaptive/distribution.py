@@ -106,7 +106,9 @@ class Transformed(Distribution):
             knots = np.sort([*np.union1d(spaced, inner), *inner])
         shares = np.interp(knots, values, (counts.cumsum() - counts / 2) / n)
         start = ndtri(shares) + 0.05 * np.arange(len(knots))
-        return cls(knots, step, float(floor), float(ceiling), start, levels=levels)
+        return cls(
+            knots.astype(np.float64), step, float(floor), float(ceiling), start, levels=levels
+        )
 
     def fit(
         self, bases: Sequence[Basis], values: Column, parents: Sequence[Column], weights: Floats
@@ -142,7 +144,8 @@ class Transformed(Distribution):
             if widths.min() <= 0:
                 return -math.inf, slopes
             logs = _log_between(left - below, right + above)
-            return own @ logs + counts @ np.log(widths) - point @ squares @ point / 2, slopes
+            value = own @ logs + counts @ np.log(widths) - point @ squares @ point / 2
+            return float(value), slopes
 
         # To the regressors' own units. Their centres move into the function.
         back = np.zeros_like(squares)
@@ -218,6 +221,7 @@ class Transformed(Distribution):
 
     def table(self) -> Iterator[Estimate]:
         """Yield the thresholds, each at the value or level up to which it holds, and the slopes."""
+        labels: list[tuple[str, Any, Any]]
         labels = [("threshold", None, at) for at in self.levels[:-1] or self.knots.tolist()]
         labels += [("coefficient", term, None) for basis in self.bases for term in basis.terms]
         errors = np.broadcast_to(self.errors, len(labels))
@@ -241,7 +245,7 @@ class Shaped(Distribution):
         start = margin.scores[chosen]
         noise = Transformed(margin.values[chosen], 0.0, -math.inf, math.inf, start)
         noise = noise.fit([], residuals, [], weights)
-        mean = noise.respond([], ndtri(np.arange(0.5, 4000) / 4000)).mean()
+        mean = noise.respond([], np.asarray(ndtri(np.arange(0.5, 4000) / 4000), np.float64)).mean()
         return cls(line, replace(noise, knots=noise.knots - mean))
 
     def respond(self, parents: Sequence[Column], noise: Floats) -> Floats:

@@ -59,7 +59,7 @@ class Logistic(Distribution):
                         information[:, level, :, other] = information[:, other, :, level] = block
                 return gradient.ravel() - prior @ point, information.reshape(prior.shape) + prior
 
-            return weights @ logs[rows, values] - point @ prior @ point / 2, slopes
+            return float(weights @ logs[rows, values] - point @ prior @ point / 2), slopes
 
         start, totals = np.zeros(len(prior)), np.bincount(values, weights, len(levels)) + 0.5
         start[:width] = np.log(totals[1:] / totals[0])

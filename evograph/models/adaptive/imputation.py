@@ -58,7 +58,7 @@ class Imputer:
 
     def rows_of(self, node: int) -> Bools:
         """Mark the rows that count for a node, and in which it and its parents are known."""
-        return self._counted[node] & ~self.incomplete[node]
+        return np.asarray(self._counted[node] & ~self.incomplete[node])
 
     def fit(self) -> None:
         """Fit every regression by maximum likelihood, using every row."""
@@ -72,7 +72,7 @@ class Imputer:
                 cells, weights = self._stacked(node, copies)
                 if not left:
                     # A standard error must not count what was drawn as if it had been seen.
-                    seen = self.table.weights @ self.rows_of(node)
+                    seen = float(self.table.weights @ self.rows_of(node))
                     least = _ROWS_PER_PARAMETER * self.regressions[node].n_params
                     weights *= min(max(seen, least) / weights.sum(), 1)
                 self.regressions[node].fit(cells, weights)
@@ -147,4 +147,5 @@ class Imputer:
                 candidates if v == node else self.cells[v][repeated] for v in below.family
             )
             logs += below.fitted.logpdf(own, others).clip(-1e6) * self._counted[child][repeated]
-        return candidates[logs.reshape(-1, count).argmax(axis=1) + count * np.arange(len(rows))]
+        chosen = logs.reshape(-1, count).argmax(axis=1) + count * np.arange(len(rows))
+        return np.asarray(candidates[chosen])

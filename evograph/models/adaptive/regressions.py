@@ -85,10 +85,12 @@ class Regression:
             residuals = own - fitted.respond(parents, np.zeros(len(own)))
             squares = (residuals := residuals / np.sqrt(fitted.estimates[-1])) ** 2
             skew, kurtosis = weights @ (squares * residuals) / n, weights @ squares**2 / n
-            departure = n * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24)  # Jarque and Bera's statistic
+            departure = float(n * (skew**2 / 6 + (kurtosis - 3) ** 2 / 24))  # Jarque and Bera's
             if is_ranked and departure > np.log(n):
                 return False
-            self._has_shape = departure > 3 * np.log(n) and len(np.unique(residuals)) > n**0.5
+            self._has_shape = departure > 3 * math.log(n) and len(np.unique(residuals)) > math.sqrt(
+                n
+            )
         self.bases, self._transformed = bases, None
         return True
 

@@ -113,7 +113,7 @@ def _problems(
     adjustments_in(scored_graph(graph), cause, outcome)  # which checks the question
     space, draws = graph.space, graph.posterior.masks
     check_known("The question", [cause, outcome], space.names)
-    dags = Counter(map(rows_of, draws[:: math.ceil(len(draws) / _MOST_DRAWS)]))
+    dags = Counter(tuple(rows_of(masks)) for masks in draws[:: math.ceil(len(draws) / _MOST_DRAWS)])
     ends = space.index[cause], space.index[outcome]
     return space.names, {Adjustment(parents, *ends): count for parents, count in dags.items()}
 
