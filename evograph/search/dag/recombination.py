@@ -80,7 +80,7 @@ def _open_parent(parents: Ints, marks: Ints) -> int:
     for word in range(len(parents)):
         rest = parents[word]
         while rest:
-            parent = 64 * word + bits.lowest_bit(rest)
+            parent: int = 64 * word + bits.lowest_bit(rest)
             if marks[parent] != _DONE:
                 return parent
             rest &= rest - 1
