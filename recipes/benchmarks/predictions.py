@@ -2,7 +2,8 @@
 
 A measurement is judged by its squared error, and a discrete column by its Brier score. The BIC
 model, which takes no missing cells, is fitted to the complete training rows. Both are judged on
-the same held-out rows, missing cells and all.
+the same held-out rows, missing cells and all. Name tables to run those alone, such as the wide
+``nhefs_full``, which is otherwise left out.
 """
 
 import sys
@@ -66,7 +67,7 @@ def main(seed: int = 2027, n_folds: int = FOLDS, only: tuple[str, ...] = ()) -> 
         row(name, wins, len(ratios) - wins - defeats, defeats, f"{ratios.median():.3f}")
 
     for path in sorted(REAL.glob("*.csv")):
-        if only and path.stem not in only:
+        if path.stem not in only if only else path.stem == "nhefs_full":
             continue
         try:
             everything.append(compare(pd.read_csv(path), seed, n_folds))
