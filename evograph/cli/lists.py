@@ -23,12 +23,19 @@ def read_tiers(values: Iterable[str]) -> list[list[str]]:
 
 
 def read_orders(values: Iterable[str]) -> list[str] | dict[str, list[str] | None]:
-    """Read the values of a flag that takes ``a,b=low<high``."""
+    """Read the values of a flag that takes ``a,b=low<high``, or for one column ``b=low,high``."""
     orders: dict[str, list[str] | None] = {}
-    for column in (column for value in values for column in _split(value, ",")):
+    for column in (column for value in values for column in _ordinal_columns(value)):
         name, *rest = _split(column, "=") or [""]
         orders[_unquoted(name)] = list(map(_unquoted, _split("=".join(rest), "<"))) or None
     return orders if any(orders.values()) else list(orders)
+
+
+def _ordinal_columns(value: str) -> list[str]:
+    parts = _split(value, ",")
+    has_order = [len(_split(part, "=")) > 1 for part in parts]
+    lists_levels = has_order[:1] == [True] and sum(has_order) == len(_split(value, "<")) == 1
+    return ["<".join(parts)] if lists_levels else parts
 
 
 def spell(value: Mapping[object, list[object]] | list[object]) -> str:

@@ -25,7 +25,7 @@ _KEYWORD = re.compile(
 _PHRASES = {
     "eg.Knowledge(roots=, sinks=, tiers=), or --roots": "--roots",
     "See result.reading.discounted.": "The page that --report writes lists them.",
-    "eg.Tempering can sample": "--algorithm tempering can sample",
+    "eg.Tempering can sample": "In Python, eg.Tempering can sample",
 }
 
 

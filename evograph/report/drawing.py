@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 lazy import pygraphviz
 
@@ -17,9 +17,21 @@ from evograph.foundation.writing import write_atomically, writing
 from evograph.graphs.graph import Edge, Graph, as_graph
 from evograph.graphs.kinds.forms import EDGE_KINDS
 from evograph.graphs.patterns import to_dag
+lazy from evograph.results.firmness import FIRM
 lazy from evograph.results.result import Result
 
-__all__ = ["PICTURES", "check_drawable", "draw", "fits", "inline_svg", "legend", "printable"]
+__all__ = [
+    "PICTURES",
+    "Line",
+    "check_drawable",
+    "draw",
+    "fits",
+    "inline_svg",
+    "legend",
+    "lines_of",
+    "node_keys",
+    "printable",
+]
 
 PICTURES = (".svg", ".png", ".pdf")
 
@@ -27,6 +39,7 @@ _MOST_NODES, _MOST_EDGES = 1000, 2500
 _MOST_LAYERED, _MOST_CURVED, _MOST_LABELLED = 400, 250, 30  # edges
 _POSITIVE, _NEGATIVE, _UNSIGNED = "#1f6fb2", "#c8501e", "#4a5560"
 _FONT = "Helvetica,Arial,sans-serif"
+_SYMBOLS = {"directed": "→", "undirected": "—", "bidirected": "↔"}
 _MARK_SHAPES = {"arrow": "normal", "circle": "odot"}
 _NODE_STYLES: dict[str, dict[str, object]] = {
     "continuous": {},
@@ -34,6 +47,43 @@ _NODE_STYLES: dict[str, dict[str, object]] = {
     "set aside": {"style": "rounded,dashed", "fontcolor": "#6b7580"},
 }
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+class Line(NamedTuple):
+    """An edge as it is shown. One that ``leans`` has an arrow that is not firm."""
+
+    source: Hashable
+    target: Hashable
+    kind: str
+    leans: bool
+    measures: dict[str, float]
+
+    @property
+    def symbol(self) -> str:
+        """The sign that stands between the two names."""
+        return "⇢" if self.leans else _SYMBOLS.get(self.kind, EDGE_KINDS[self.kind].symbol)
+
+
+def lines_of(subject: Graph | Result) -> list[Line]:
+    """List the edges with the measures that exist, each leaning one in its likelier direction."""
+    if isinstance(subject, Graph):
+        return [Line(*edge, leans=False, measures={}) for edge in subject.edge_list()]
+    lines, leaning = [], set(subject.leaning)
+    rows: list[Any] = subject.edges.iloc[:, 3:].to_dict("records")
+    for (a, b, kind), row in zip(subject.graph.edge_list(), rows, strict=True):
+        measures = {name: value for name, value in row.items() if not math.isnan(value)}
+        if leaning & {(a, b), (b, a)}:
+            source, target = (a, b) if (a, b) in leaning else (b, a)
+            lines.append(Line(source, target, "directed", leans=True, measures=measures))
+        else:  # a named family draws its whole pattern, however doubtful
+            leans = kind == "directed" and measures.get("p_direction", 1.0) < FIRM
+            lines.append(Line(a, b, kind, leans, measures))
+    return lines
+
+
+def node_keys(graph: Graph) -> dict[Hashable, str]:
+    """Give each node the class that it and its edges have in a drawing and in a table."""
+    return {node: f"n{number}" for number, node in enumerate(graph.nodes)}
 
 
 def printable(name: Hashable) -> str:
@@ -74,23 +124,32 @@ def inline_svg(subject: Graph | Result) -> str:
 
 def legend(result: Result) -> list[str]:
     """Say how to read a result's picture."""
-    edges, lines = result.edges, []
-    signed = edges["partial_correlation"].notna().any()
-    if len(edges):
-        lines.append("Thicker edges cost the score more to remove.")
-    if signed:
-        lines.append("Blue is positive and orange negative.")
-    if result.stability is not None:
-        lines.append("Paler edges recur in fewer resamples, and dashed ones in under half.")
-    labels = ["partial correlation"] * bool(signed)
-    labels += ["share of resamples"] * (result.stability is not None)
-    if labels and len(edges) <= _MOST_LABELLED:
-        lines.append(f"Labels: {' and '.join(labels)}.")
-    if result.graph.form.has_arrows and result.graph.undirected:
-        lines.append("The data cannot direct an edge without an arrowhead.")
-    if "discrete" in result.data.types.values():
-        lines.append("Square yellow nodes are discrete.")
-    return lines
+    lines, form = lines_of(result), result.graph.form
+    measured = {name for line in lines for name in line.measures}
+    signed = any(_strength(line) is not None for line in lines)
+    arrows = [line for line in lines if line.kind == "directed" and "p_direction" in line.measures]
+    labels = ["strength, as a partial correlation"] * signed
+    labels += ["share of resamples"] * ("adjacency" in measured)
+    sentences = {
+        "A solid arrow is firm, if there is no hidden common cause.": any(
+            not line.leans for line in arrows
+        ),
+        "A dashed arrow with a hollow head is not firm: it only leans that way.": any(
+            line.leans for line in arrows
+        ),
+        "An edge without an arrowhead may point either way.": (
+            form.has_arrows and any(line.kind == "undirected" for line in lines)
+        ),
+        "Thicker edges cost the score more to remove.": lines,
+        "Fainter edges are less probable.": "p_edge" in measured,
+        "Fainter edges recur in fewer resamples, and dotted ones in under half.": (
+            "adjacency" in measured
+        ),
+        "Blue is positive and orange negative.": signed,
+        f"Labels: {', and '.join(labels)}.": labels and _is_labelled(result.graph),
+        "Square yellow nodes are discrete.": "discrete" in result.data.types.values(),
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def _render(subject: Graph | Result, picture: str, caption: list[str]) -> bytes:
@@ -106,9 +165,20 @@ def _render(subject: Graph | Result, picture: str, caption: list[str]) -> bytes:
     return rendered
 
 
+def _is_layered(graph: Graph) -> bool:
+    # Layers read as an order of causes, which a graph with few arrows does not claim.
+    is_ordered = graph.form.has_arrows and 2 * len(graph.undirected) <= graph.n_edges
+    return is_ordered and graph.n_edges <= _MOST_LAYERED
+
+
+def _is_labelled(graph: Graph) -> bool:
+    """Tell whether the edges' labels fit. Springs, unlike layers, make no room for them."""
+    return graph.n_edges <= _MOST_LABELLED / (1 if _is_layered(graph) else 2)
+
+
 def _layout(graph: Graph) -> tuple[str, dict[str, object]]:
-    """Choose layers where edges have a direction, and springs otherwise or for many edges."""
-    if graph.form.has_arrows and graph.n_edges <= _MOST_LAYERED:
+    """Choose layers where most edges have a direction, and springs otherwise or for many edges."""
+    if _is_layered(graph):
         # Names are wider than tall, so many of them fit better in columns than in rows.
         if len(graph.nodes) > 20:
             return "dot", {"rankdir": "LR", "nodesep": 0.14, "ranksep": 0.7, "ratio": 0.65}
@@ -138,34 +208,38 @@ def _dot(subject: Graph | Result, graph: Graph, layout: dict[str, object]) -> st
     """Write DOT in which names are only ever labels, so that none can be read as syntax."""
     plain = isinstance(subject, Graph)
     types = {} if isinstance(subject, Graph) else subject.data.types
-    rows: list[Any] = (graph if plain else subject).edges.to_dict("records")
-    key = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
+    edges, key = lines_of(subject), node_keys(graph)
     box = {"shape": "box", "style": "rounded,filled", "fillcolor": "#eef3f8", "color": "#8795a3"}
     box |= {"height": "0.34", "width": "0.5", "margin": "0.1,0.04"}
-    length = min(1.2 + graph.n_edges / 80, 2.0)  # inches; more edges need room to pass the nodes
+    length = min(1.2 + graph.n_edges / 50, 2.0)  # inches; more edges need room to pass the nodes
+    # A large graph is seen shrunk, so its names grow to stay legible.
+    fontsize = round(min(max(6 + len(graph.nodes) / 6, 12), 22))
     line = {"color": _UNSIGNED, "len": length}
     lines = [
         f"graph {_attributes(layout | {'fontname': _FONT, 'pad': 0.15})}",
-        f"node {_attributes({**box, 'fontname': _FONT, 'fontsize': 12})}",
+        f"node {_attributes({**box, 'fontname': _FONT, 'fontsize': fontsize})}",
         f"edge {_attributes({**line, 'fontname': _FONT, 'fontsize': 9})}",
     ]
     for node, name in key.items():
         label = textwrap.fill(printable(node), 24, max_lines=4, placeholder="…")
-        style = _NODE_STYLES[types.get(node, "continuous")]
-        lines.append(f"{name} {_attributes({'label': label, 'class': name} | style)}")
-    losses = [row["score_lost"] for row in rows if 0 < row.get("score_lost", 0) < math.inf]
+        look = _NODE_STYLES[types.get(node, "continuous")]
+        lines.append(f"{name} {_attributes({'label': label, 'class': name} | look)}")
+    losses = [loss for e in edges if 0 < (loss := e.measures.get("score_lost", 0)) < math.inf]
     downward = _downward(graph)
-    for (a, b), row in zip(graph.pairs, rows, strict=True):
-        style = {"class": f"{key[a]} {key[b]}"}
-        if row["kind"] == "undirected":
+    for edge in edges:
+        a, b = edge[:2]
+        style: dict[str, object] = {"class": f"{key[a]} {key[b]}"}
+        if edge.kind == "undirected":
             style["dir"] = "none"
-        elif row["kind"] != "directed":
-            tail_shape, head_shape = (_MARK_SHAPES[mark] for mark in EDGE_KINDS[row["kind"]][:2])
+            a, b = (b, a) if (b, a) in downward else (a, b)
+        elif edge.kind != "directed":
+            tail_shape, head_shape = (_MARK_SHAPES[mark] for mark in EDGE_KINDS[edge.kind][:2])
             style |= {"dir": "both", "arrowtail": tail_shape, "arrowhead": head_shape}
         if not plain:
-            style |= _edge_style(row, max(losses, default=1), labelled=len(rows) <= _MOST_LABELLED)
-        tail, head = (b, a) if (b, a) in downward else (a, b)
-        lines.append(f"{key[tail]} -> {key[head]} {_attributes(style)}")
+            style |= _edge_style(
+                edge, max(losses, default=1), fontsize / 12, labelled=_is_labelled(graph)
+            )
+        lines.append(f"{key[a]} -> {key[b]} {_attributes(style)}")
     return "digraph {\n" + "\n".join(lines) + "\n}"
 
 
@@ -177,18 +251,28 @@ def _downward(graph: Graph) -> set[Edge]:
     return set()
 
 
-def _edge_style(row: dict[str, Any], greatest_loss: float, *, labelled: bool) -> dict[str, object]:
-    partial, share = row["partial_correlation"], row.get("adjacency", 1.0)
-    strength = math.sqrt(min(max(row["score_lost"] / greatest_loss, 0), 1))
-    colour = _POSITIVE if partial > 0 else _NEGATIVE if partial < 0 else _UNSIGNED
+def _strength(edge: Line) -> float | None:
+    return edge.measures.get("strength", edge.measures.get("partial_correlation"))
+
+
+def _edge_style(
+    edge: Line, greatest_loss: float, scale: float, *, labelled: bool
+) -> dict[str, object]:
+    measures, strength = edge.measures, _strength(edge)
+    share = measures.get("adjacency", 1.0)
+    weight = math.sqrt(min(max(measures.get("score_lost", 0) / greatest_loss, 0), 1))
+    colour = _UNSIGNED if not strength else _POSITIVE if strength > 0 else _NEGATIVE
+    opacity = 0.2 + 0.8 * min(share, measures.get("p_edge", 1.0)) ** 2
     style: dict[str, object] = {
-        "penwidth": round(0.7 + 3 * strength, 2),
-        "arrowsize": round(0.8 - 0.3 * strength, 2),
-        "color": f"{colour}{round(255 * (0.3 + 0.7 * share)):02x}",
-        "style": "dashed" if share < 0.5 else "solid",
+        "penwidth": round(scale**0.5 * (0.8 + 2.4 * weight), 2),
+        "arrowsize": round(scale * (0.85 - 0.2 * weight), 2),
+        "color": f"{colour}{round(255 * opacity):02x}",
+        "style": "dotted" if share < 0.5 else "dashed" if edge.leans else "solid",
     }
+    if edge.leans:
+        style |= {"arrowhead": "empty", "arrowsize": round(scale, 2)}
     if labelled:
-        parts = [] if math.isnan(partial) else [f"{partial:.2f}".replace("-", "−")]
-        parts += [f"{share:.0%}"] * ("adjacency" in row)
+        parts = [] if strength is None else [f"{strength:.2f}".replace("-", "−")]
+        parts += [f"{share:.0%}"] * ("adjacency" in measures)
         style |= {"label": "\n".join(f"  {part} " for part in parts), "fontcolor": colour}
     return style

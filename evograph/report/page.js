@@ -1,6 +1,7 @@
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const one = (selector) => document.querySelector(selector);
 
 function sortBy(heading) {
   const table = heading.closest("table");
@@ -20,15 +21,64 @@ function sortBy(heading) {
 }
 
 // A node's class, such as "n3", is also on each edge at it, in the drawing and in the table.
-function focusOn(key) {
-  const edges = all("#drawing .edge").filter((edge) => edge.classList.contains(key));
-  const near = new Set([key, ...edges.flatMap((edge) => [...edge.classList])]);
-  for (const part of all("#drawing .node, #drawing .edge")) {
-    const kept = part.matches(".node") ? near.has(part.classList[1]) : edges.includes(part);
-    part.classList.toggle("faded", Boolean(key) && !kept);
+const { edges, axes } = JSON.parse(one("#explorer").dataset.evidence);
+const [leastProbability, mostEdges] = all("#filters input");
+let focused = null;
+
+function linkEdges() {
+  const byEnds = new Map(edges.map((edge) => [edge.ends.join(" "), edge]));
+  edges.forEach((edge) => (edge.parts = []));
+  for (const part of all("#drawing .edge, #edges tr[class]")) {
+    const edge = byEnds.get([...part.classList].slice(-2).join(" "));
+    edge.parts.push(part);
+    part.onclick = () => {
+      select(edge);
+      one("#selected").scrollIntoView({ block: "nearest" });
+    };
+    if (part.matches("tr")) {
+      part.tabIndex = 0;
+      part.onfocus = () => select(edge);
+    } else {
+      // A thin line is hard to hit, so a wide one lies under it, and lights up when chosen.
+      part.prepend(shape(part, "path", { class: "halo", d: part.querySelector("path").getAttribute("d") }));
+    }
   }
-  all("#edges tr[class]").forEach((row) => (row.hidden = key && !row.classList.contains(key)));
-  document.getElementById("all-edges").hidden = !key;
+}
+
+function filter() {
+  const passing = edges.filter(
+    ({ probability }, rank) => (probability ?? 1) >= leastProbability.valueAsNumber && rank < mostEdges.valueAsNumber,
+  );
+  const kept = new Set(passing);
+  const shown = new Set(passing.filter(({ ends }) => !focused || ends.includes(focused)));
+  for (const edge of edges) {
+    for (const part of edge.parts) {
+      part.classList.toggle("gone", !(part.matches("tr") ? shown : kept).has(edge));
+      part.classList.toggle("faded", !shown.has(edge));
+    }
+  }
+  const near = new Set([focused, ...[...shown].flatMap(({ ends }) => ends)]);
+  const isNarrowed = Boolean(focused) || shown.size < edges.length;
+  all("#drawing .node").forEach((node) => node.classList.toggle("faded", isNarrowed && !near.has(node.classList[1])));
+  for (const slider of [leastProbability, mostEdges]) slider.previousElementSibling.value = slider.value;
+  one("#shown").value = `Edges shown: ${shown.size} of ${edges.length}`;
+  one("#all-edges").disabled = !isNarrowed;
+}
+
+function showAll() {
+  [focused, leastProbability.value, mostEdges.value] = [null, 0, edges.length];
+  filter();
+}
+
+function select(edge) {
+  all(".chosen").forEach((part) => part.classList.remove("chosen"));
+  edge.parts.forEach((part) => part.classList.add("chosen"));
+  const [title, verdict, frame, caption] = one("#selected").children;
+  const [picture, words] = edge.counts
+    ? edgePlot(...edge.ends.map((key) => axes[key]), edge.counts)
+    : ["", "There are no rows to plot: this page was made from a saved result or from covariances."];
+  [title.textContent, verdict.textContent, caption.textContent] = [edge.title, edge.verdict, words];
+  frame.replaceChildren(picture);
 }
 
 // A factor of 0 fits the whole drawing into its frame.
@@ -43,15 +93,28 @@ function zoom(frame, factor) {
   frame.scrollTo(factor * left - x, factor * top - y);
 }
 
-all("th").forEach((heading) => (heading.onclick = () => sortBy(heading)));
-document.getElementById("all-edges").onclick = () => focusOn(null);
-
-const drawing = document.getElementById("drawing");
-if (drawing) {
-  drawing.onclick = (event) => focusOn(event.target.closest(".node")?.classList[1]);
+addEventListener("DOMContentLoaded", () => {
+  all("th").forEach((heading) => (heading.onclick = () => sortBy(heading)));
+  if (edges.length) {
+    linkEdges();
+    mostEdges.max = edges.length;
+    leastProbability.parentElement.hidden = edges[0].probability === null;
+    one("#filters").oninput = filter;
+    one("#all-edges").onclick = showAll;
+    one("aside").hidden = false;
+    showAll();
+    select(edges[0]);
+  }
+  const drawing = one("#drawing");
+  if (!drawing) return;
+  drawing.onclick = ({ target }) => {
+    if (target.closest(".edge")) return;
+    focused = target.closest(".node")?.classList[1];
+    filter();
+  };
   for (const button of all("#zoom button")) {
     button.onclick = () => zoom(drawing, Number(button.dataset.factor));
   }
-  document.getElementById("zoom").hidden = false;
+  one("#zoom").hidden = false;
   zoom(drawing, 0);
-}
+});

@@ -3,15 +3,16 @@
 import base64
 import html
 import io
+import json
 import os
 from importlib.resources import files
 from string import Template
 
-import pandas as pd
-
 from evograph.foundation.errors import import_extra
 from evograph.foundation.writing import write_atomically, writing
+from evograph.report.columns import columns_section
 from evograph.report.drawing import fits, inline_svg, legend
+from evograph.report.evidence import assumptions, edge_evidence
 from evograph.report.plots import plot
 from evograph.report.tables import edge_table, paragraphs, table, text
 from evograph.results.description import headline, plural, sentences
@@ -24,6 +25,13 @@ _CAPTIONS = {
     "frontier": "Frontier: the best model that the search met at each complexity.",
     "stages": "Stages: the penalty of each search, and the adjacencies open to it.",
 }
+_MEASURES = {
+    "p_edge": "P edge is the probability that the pair is joined.",
+    "p_direction": "P direction is that of its direction; at 0.5 nothing tells.",
+    "strength": "Strength is a partial correlation by ranks, from −1 to 1.",
+    "score_lost": "Score lost is how much worse the score gets without the edge.",
+}
+_WORTH_LISTING = 0.2
 
 
 def write_page(result: Result, path: str | os.PathLike[str]) -> None:
@@ -35,20 +43,24 @@ def write_page(result: Result, path: str | os.PathLike[str]) -> None:
 def _page(result: Result) -> str:
     folder = files(__package__)
     kinds = [kind for kind in _CAPTIONS if kind != "stages" or result.details.get("stages")]
-    types = pd.DataFrame([(str(name), kind) for name, kind in result.data.types.items()])
+    scripts = [(folder / name).read_text("utf-8") for name in ("page.js", "edge_plot.js")]
+    measured = result.edges.dropna(axis=1, how="all").columns
     return Template((folder / "page.html").read_text("utf-8")).substitute(
         style=(folder / "page.css").read_text("utf-8"),
-        script=(folder / "page.js").read_text("utf-8"),
+        script="\n".join(scripts),
+        evidence=html.escape(json.dumps(edge_evidence(result), separators=(",", ":"))),
         headline=text(headline(result)),
-        sentences=paragraphs(sentences(result)),
+        sentences=paragraphs(sentences(result, with_posterior=True)),
+        assumptions=paragraphs(assumptions(result)),
         drawing=_drawing(result),
         edges=edge_table(result),
+        measures=text(" ".join(v for k, v in _MEASURES.items() if k in measured)),
+        runners_up=_runners_up(result),
         stability=_stability(result),
         alternatives=table(result.alternatives[["difference", "edges", "changes"]]),
         plots="\n".join(_figure(result, kind) for kind in kinds),
         frontier=table(result.frontier),
-        notes=paragraphs([_count_types(result), *result.data.notes]),
-        types=table(types.set_axis(["column", "type"], axis=1)),
+        columns=columns_section(result),
         settings=_settings(result),
     )
 
@@ -56,8 +68,25 @@ def _page(result: Result) -> str:
 def _drawing(result: Result) -> str:
     if not fits(result.graph):
         return "<p>The graph is too large to draw. The table lists all its edges.</p>"
-    caption = " ".join([*legend(result), "Click a node to see only its edges."])
+    caption = " ".join(legend(result))
     return f'<div id="drawing">{inline_svg(result)}</div><p class="hint">{text(caption)}</p>'
+
+
+def _runners_up(result: Result) -> str:
+    if not result.has_posterior:
+        return ""
+    edges, joined = result.posterior.edges.iloc[:, :3], result.graph.adjacencies()
+    rows = edges.itertuples(index=False)
+    absent = edges.loc[
+        [frozenset((a, b)) not in joined and p >= _WORTH_LISTING for a, b, p in rows]
+    ]
+    if absent.empty:
+        return ""
+    absent = absent.rename(columns={"source": "between", "target": "and"})
+    return (
+        f"<h3>Not in the graph, but with a probability of {_WORTH_LISTING} or more</h3>"
+        f'<div class="scroll">{table(absent)}</div>'
+    )
 
 
 def _stability(result: Result) -> str:
@@ -65,7 +94,9 @@ def _stability(result: Result) -> str:
         return ""
     edges, joined = stability.edges, result.graph.adjacencies()
     pairs = zip(edges["source"], edges["target"], edges["adjacency"], strict=True)
-    absent = edges.loc[[frozenset((a, b)) not in joined and share >= 0.2 for a, b, share in pairs]]
+    absent = edges.loc[
+        [frozenset((a, b)) not in joined and share >= _WORTH_LISTING for a, b, share in pairs]
+    ]
     meaning = (
         f"Adjacency is the share of {plural(stability.resamples, 'resample')} "
         f"({stability.method}) that join the pair."
@@ -78,12 +109,6 @@ def _stability(result: Result) -> str:
         f'<p class="hint">{text(meaning)}</p><h3>Not in the graph, but in a fifth of resamples or '
         f'more</h3><div class="scroll">{table(absent.iloc[:, :3])}</div>'
     )
-
-
-def _count_types(result: Result) -> str:
-    counts = pd.Series(list(result.data.types.values())).value_counts()
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
-    return f"{plural(result.data.n, 'observation')} used. Columns: {kinds}."
 
 
 def _figure(result: Result, kind: str) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
 
-from evograph.report.drawing import printable
+from evograph.report.drawing import lines_of, node_keys, printable
 from evograph.results.description import FORMATS
 lazy from evograph.results.result import Result
 
 __all__ = ["edge_table", "paragraphs", "table", "text"]
 
-_FORMATS = FORMATS | {"score": "{:.2f}", "difference": "{:+.2f}", "edges": "{}"}
+_FORMATS = FORMATS | {"score": "{:.2f}", "difference": "{:+z.2f}", "edges": "{}"}
 _FORMATS |= {"complexity": "{:.1f}", "fit": "{:.2f}"}
 
 
@@ -52,16 +52,11 @@ def _cell(column: str, value: Hashable) -> str:
 
 def edge_table(result: Result) -> str:
     """List the edges, the strongest first. A row has the classes of its nodes in the drawing."""
-    graph, edges = result.graph, result.edges
-    key = {node: f"n{number}" for number, node in enumerate(graph.nodes)}
-    pairs = graph.pairs
-    named = pd.DataFrame(
-        {
-            "source": [str(a) for a, _ in pairs],
-            "": edges["kind"].map({"directed": "→", "undirected": "—"}),
-            "target": [str(b) for _, b in pairs],
-        }
-    )
-    shown = named.join(edges.iloc[:, 3:]).sort_values("score_lost", ascending=False)
-    classes = [f"{key[a]} {key[b]}" for a, b in (pairs[row] for row in shown.index)]
-    return table(shown.dropna(axis=1, how="all"), classes) if pairs else "<p>No edges.</p>"
+    keys, edges = node_keys(result.graph), result.edges
+    if not (lines := lines_of(result)):
+        return "<p>No edges.</p>"
+    names = [(str(line.source), line.symbol, str(line.target)) for line in lines]
+    shown = pd.DataFrame(names, columns=["source", "", "target"]).join(edges.iloc[:, 3:])
+    shown = shown.sort_values("score_lost", ascending=False, kind="stable")
+    classes = [f"{keys[lines[row].source]} {keys[lines[row].target]}" for row in shown.index]
+    return table(shown.dropna(axis=1, how="all"), classes)

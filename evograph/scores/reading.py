@@ -9,11 +9,11 @@ import pandas as pd
 
 from evograph.foundation.errors import quote
 
-__all__ = ["Reading", "Scale"]
+__all__ = ["PHRASES", "Reading", "Scale"]
 
 type Scale = Literal["values", "ranks", "latent", "levels"]
 
-_PHRASES: dict[Scale, str] = {
+PHRASES: dict[Scale, str] = {
     "values": "as they stand",
     "ranks": "by their order",
     "latent": "as steps on a latent scale",
@@ -78,9 +78,7 @@ class Reading:
         for scale, count in Counter(self.scales.values()).most_common():
             names = [name for name, own in self.scales.items() if own == scale]
             who = quote(names) if count <= _MOST_NAMED else f"{count:,} columns"
-            groups.append(
-                f"{'all columns' if count == len(self.scales) else who} {_PHRASES[scale]}"
-            )
+            groups.append(f"{'all columns' if count == len(self.scales) else who} {PHRASES[scale]}")
         form = "curves where they pay" if self.curved else "straight effects"
         form += ", noise of any shape" if self.has_shape else ""
         lines = [f"Read {'; '.join(groups)}. Fitted {'tables' if self.has_tables else form}."]

@@ -68,3 +68,14 @@ def test_missing_cells_and_copies(run):
     assert "from 500 rows" in run("dag holes.csv")
     advice = re.search(r"--missing \w+", run("dag holes.csv --missing few", 1))[0]
     assert "from 400 rows" in run(f"dag holes.csv {advice}")
+
+
+def test_a_printed_result_gives_its_advice_as_flags(run):
+    frame = eg.example()[["altitude", "rainfall", "temperature", "pests"]]
+    frame.loc[7, "rainfall"] = 99999.5
+    frame.to_csv("chain.csv", index=False)
+    printed = run("dag chain.csv")
+    assert "say so: --roots, --sinks and --tiers." in printed
+    assert "--report" in printed
+    assert not re.search(r"\b(eg|result)\.\w", printed)
+    assert "--roots" not in run("dag chain.csv --roots altitude")

@@ -12,6 +12,7 @@ import pytest
 
 import evograph as eg
 from evograph.cli import main
+from evograph.cli.wording import without_python
 from evograph.graphs.formats import FORMATS, read_graph
 from tests.result_cases import AWKWARD, linear, mixed, survey
 
@@ -48,7 +49,7 @@ def refusal(capsys):
 
 
 def test_the_example(run):
-    assert run("dag --example") == f"{eg.learn_dag(eg.example())}\n"
+    assert run("dag --example") == without_python(f"{eg.learn_dag(eg.example())}\n")
     assert "Cliques: " in run("undirected --example")
 
 
@@ -66,7 +67,9 @@ def test_the_example(run):
     ],
 )
 def test_options_mirror_the_library(run, flags, options):
-    assert run(f"dag linear.csv {flags}") == f"{eg.learn_dag('linear.csv', **options)}\n"
+    assert run(f"dag linear.csv {flags}") == without_python(
+        f"{eg.learn_dag('linear.csv', **options)}\n"
+    )
 
 
 def test_a_time_limit_and_decomposable_models(run):

@@ -39,3 +39,15 @@ def test_advice_reads_back_as_it_was_meant(first, second):
     ]:
         flag, typed = shlex.split(with_flags(f"{option}={value!r}"))
         assert (flag, read([typed])) == (f"--{option}", value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["a, b"], ["a", "b"]),
+        (["a=low,high", "b"], {"a": ["low", "high"], "b": None}),
+        (["a = low < high, b"], {"a": ["low", "high"], "b": None}),
+    ],
+)
+def test_ways_to_type_an_order(typed, meant):
+    assert read_orders(typed) == meant

@@ -45,6 +45,28 @@ def test_strength_sign_and_stability_show(tmp_path):
     assert "25%" in "".join(edges["edge n0 n1"].itertext())
 
 
+def test_firm_leaning_and_improbable_edges_differ(tmp_path):
+    result = eg.learn_dag(linear(14, n=70, degree=3))
+    svg, number = drawn(result, tmp_path), result.graph.nodes.index
+    edges = {edge.get("class"): edge for edge in parts(svg, "edge")}
+    assert result.graph.directed
+    assert result.leaning
+    for a, b in (*result.graph.directed, *result.leaning):
+        edge, leans = edges[f"edge n{number(a)} n{number(b)}"], (a, b) in result.leaning
+        assert (edge.find("{*}polygon").get("fill") == "none") == leans
+        assert bool(edge.find("{*}path").get("stroke-dasharray")) == leans
+    heads = sum(len(edge.findall("{*}polygon")) for edge in edges.values())
+    assert heads == len(result.graph.directed) + len(result.leaning)
+    opacity = {
+        frozenset(key.split()[1:]): float(edge.find("{*}path").get("stroke-opacity", 1))
+        for key, edge in edges.items()
+    }
+    pairs = result.edges.sort_values("p_edge")[["source", "target"]].to_numpy()
+    shown = [opacity[frozenset(f"n{number(name)}" for name in pair)] for pair in pairs]
+    assert shown == sorted(shown)
+    assert shown[0] < 0.8 < shown[-1]
+
+
 @pytest.mark.parametrize(("name", "start"), [("g.PNG", b"\x89PNG"), ("g.pdf", b"%PDF")])
 def test_other_formats(name, start, tmp_path):
     eg.learn_dag(linear(4)).draw(tmp_path / name)

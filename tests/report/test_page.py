@@ -1,7 +1,9 @@
 import json
+import os
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
@@ -34,6 +36,24 @@ addEventListener("load", () => {
   click(all("#drawing .node.n1")[0]);
   seen.focused = [rows().length, all("#drawing .edge:not(.faded)").length];
   click(all("#all-edges")[0]);
+  const slide = (slider, value) => {
+    slider.value = value;
+    slider.dispatchEvent(new Event("input", { bubbles: true }));
+    const drawn = all("#drawing .edge").filter((edge) => edge.getBoundingClientRect().width);
+    const left = [rows().length, drawn.length];
+    click(one("#all-edges"));
+    return left;
+  };
+  seen.probable = slide(one("#least-probability"), 0.99);
+  seen.strongest = slide(one("#most-edges"), 2);
+  const counts = () => all("#selected .cell").map((cell) => parseInt(cell.textContent));
+  const chosen = all("#drawing .edge").map((edge) => {
+    click(edge);
+    const cells = [...one("tr.chosen").cells].slice(0, 3).map((cell) => cell.textContent);
+    const isSound = !one("#selected svg").outerHTML.includes("NaN") && !one("b, i");
+    return isSound && one("#selected h3").textContent === cells.join(" ") && sum(counts());
+  });
+  seen.plotted = [...new Set(chosen)];
   const heading = all("#edges th").find((th) => th.textContent === "score lost");
   click(heading);
   seen.losses = rows().map((row) => Number(row.cells[heading.cellIndex].dataset.value));
@@ -56,7 +76,7 @@ def test_names_stay_text(tmp_path):
     page = page_of(result, tmp_path)
     assert not page.select("b, i")
     assert len(page.select("script")) == 1
-    assert [cell.text for cell in page.select("#data td:first-child")] == [*AWKWARD, "<i>"]
+    assert [cell.text for cell in page.select("#columns td:first-child")] == [*AWKWARD, "<i>"]
     assert all(note in page.select_one("#data").text for note in result.data.notes)
     assert page.select_one("#settings pre").text == result.call
 
@@ -72,6 +92,23 @@ def test_a_loaded_result_gives_the_same_page(tmp_path):
     assert again.text == page.text
 
 
+def test_the_reading_and_what_an_arrow_assumes(tmp_path):
+    frame = eg.example()
+    frame.loc[7, "rainfall"] = 99999.5
+    page = page_of(eg.learn_dag(frame), tmp_path)
+    assert [cell.text for cell in page.select("#discounted td")] == ["7", "rainfall", "99999.5"]
+    assert [row.td.text for row in page.select("#columns tr") if "outside" in row.text] == [
+        "rainfall"
+    ]
+    assert "no hidden cause" in page.select_one("#assumptions").text
+
+
+def test_covariances_have_no_plots(tmp_path):
+    result = eg.learn_dag(eg.Dataset.from_covariance(linear(4).cov(), 300))
+    evidence = json.loads(page_of(result, tmp_path).select_one("#explorer")["data-evidence"])
+    assert ["counts" in edge for edge in evidence["edges"]] == [False] * result.graph.n_edges != []
+
+
 def test_a_graph_without_edges(tmp_path):
     assert "No edges." in page_of(eg.learn_dag(linear(1)), tmp_path).text
 
@@ -82,11 +119,15 @@ def test_a_graph_without_edges(tmp_path):
 )
 def test_in_a_browser(learn, size, tmp_path):
     frame = linear(size, names=AWKWARD if size == 6 else None)
+    if size == 6:
+        frame.iloc[:40, 1] = None
+        frame[AWKWARD[2]] = pd.qcut(frame[AWKWARD[2]], 3, labels=["<i>", "&lt;", "</svg>"])
     result, path = learn(frame, stop=eg.Stop(generations=3)), tmp_path / "page.html"
     result.report(path)
     path.write_bytes(path.read_bytes() + READER.encode())
-    command = [CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1280,900"]
+    command = [CHROMIUM, "--headless", "--disable-gpu", "--window-size=1280,900"]
     command += ["--disable-background-networking", f"--user-data-dir={tmp_path / 'profile'}"]
+    command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     shown = subprocess.run([*command, "--dump-dom", path.as_uri()], capture_output=True, timeout=90)
     seen = json.loads(BeautifulSoup(shown.stdout, "html.parser").title.text)
     degree = sum(result.graph.nodes[1] in pair for pair in result.graph.adjacencies())
@@ -98,6 +139,9 @@ def test_in_a_browser(learn, size, tmp_path):
         "fetched": 0,
         "rows": result.graph.n_edges,
         "focused": [degree, degree],
+        "probable": [(result.edges["p_edge"] >= 0.99).sum()] * 2,
+        "strongest": [2, 2],
+        "plotted": [len(frame)],
         "losses": sorted(result.edges["score_lost"]),
         "zoom": pytest.approx(1.5, abs=0.01),
     }
