@@ -12,7 +12,11 @@ from evograph.families.regression import ADDITIVE, MIXED
 from evograph.foundation.errors import EvographError, check_choice, quote
 from evograph.graphs.kinds.kind import Kind
 from evograph.scores.score import CRITERIA, Score
+lazy from evograph.families.discrete.score import DiscreteScore
+lazy from evograph.families.regression.features import size_fault
+lazy from evograph.families.regression.score import RegressionScore
 lazy from evograph.scores.custom import CustomLocalScore, CustomScore
+lazy from evograph.scores.dag.score import DagScore
 
 __all__ = ["FAMILIES", "score_for"]
 
@@ -66,7 +70,16 @@ def score_for(
         # The other scores stay comparable with other programs', wherever they have a fit at all.
         dataset = dataset.complete(one_offs=score == "ebic" or not serving[family].fits_one_offs)
     _check_inputs(kind, dataset, serving[family], f"family {family!r}")
-    return serving[family].scores[kind.name](dataset)(dataset, family, score, penalty)
+    built = serving[family].scores[kind.name](dataset)(dataset, family, score, penalty)
+    built.nodewise = _nodewise
+    return built
+
+
+def _nodewise(score: Score) -> tuple[DagScore, str]:
+    dataset, options = score.dataset, (score.family, score.name, score.penalty)
+    if dataset.n_discrete == len(dataset.names) and size_fault(dataset, score.family, 0):
+        return DiscreteScore(dataset, *options), "a table over"
+    return RegressionScore(dataset, *options), "a regression, with main effects only, on"
 
 
 def _default(kind: Kind, dataset: Dataset, criterion: str) -> str:

@@ -3,7 +3,8 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -73,6 +74,8 @@ class Score(ABC):
     caveats: tuple[str, ...] = ()
     equivalent, mixed, shared = True, False, True
     reading: Reading | None = None
+    nodewise: Callable[[Score], tuple[Any, str]]
+    """Gives a local score to stand in for a joint likelihood, and words for its model."""
 
     def __init__(self, dataset: Dataset, family: str, name: str, penalty: float) -> None:
         check_number("penalty", penalty)

@@ -9,9 +9,6 @@ from evograph.search.preparation import Preparation
 from evograph.search.undirected.density import calibrated
 from evograph.search.undirected.effort import effort, whole_effort
 from evograph.search.undirected.neighbourhoods import Neighbourhoods
-lazy from evograph.families.discrete.score import DiscreteScore
-lazy from evograph.families.regression.features import size_fault
-lazy from evograph.families.regression.score import RegressionScore
 
 __all__ = ["prepared"]
 
@@ -37,12 +34,8 @@ def prepared(score: Score, whole: Space, space: Space, budget: Preparation) -> S
 
 
 def _pseudo_likelihood(score: Score, reason: str) -> Score:
-    dataset, options = score.dataset, (score.family, score.name, score.penalty)
-    if dataset.n_discrete == len(dataset.names) and size_fault(dataset, score.family, 0):
-        pseudo, model = PseudoLikelihood(DiscreteScore(dataset, *options)), "a table over"
-    else:
-        pseudo = PseudoLikelihood(RegressionScore(dataset, *options))
-        model = "a regression, with main effects only, on"
+    local, model = score.nodewise(score)
+    pseudo = PseudoLikelihood(local)
     pseudo.caveats = (
         f"{reason} for exact fits, so the score is a pseudo-likelihood: each variable "
         f"has {model} its neighbours.",
