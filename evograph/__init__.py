@@ -15,6 +15,7 @@ lazy from evograph.families.discrete.bdeu import BDeu
 lazy from evograph.families.gaussian.bge import BGe
 lazy from evograph.foundation.errors import EvographError
 lazy from evograph.genomes.choice import AdaptiveOneOf, OneOf, select_roulette, select_tournament
+lazy from evograph.genomes.edge_marks import EdgeMarks
 lazy from evograph.genomes.edge_states import EdgeStates
 lazy from evograph.genomes.genome import (
     Genome,
@@ -27,6 +28,8 @@ lazy from evograph.genomes.problem import Problem, evaluate
 lazy from evograph.genomes.toolbox import (
     dag_problem,
     dag_toolbox,
+    pag_problem,
+    pag_toolbox,
     toolbox_for,
     undirected_problem,
     undirected_toolbox,
@@ -37,6 +40,7 @@ lazy from evograph.graphs.error_rates import error_rates
 lazy from evograph.graphs.formats import read_graph
 lazy from evograph.graphs.graph import Graph
 lazy from evograph.graphs.knowledge import Knowledge
+lazy from evograph.graphs.pags import to_mag, to_pag
 lazy from evograph.graphs.patterns import to_dag, to_pattern
 lazy from evograph.graphs.queries import (
     adjustment_set,
@@ -45,7 +49,7 @@ lazy from evograph.graphs.queries import (
     markov_blanket,
 )
 lazy from evograph.graphs.space import Space
-lazy from evograph.learn import learn_dag, learn_undirected
+lazy from evograph.learn import learn_dag, learn_pag, learn_undirected
 lazy from evograph.models.effects import effect
 lazy from evograph.models.files import read_model
 lazy from evograph.models.fit import fit
@@ -56,6 +60,7 @@ lazy from evograph.models.simulation.dags import (
     simulate_discrete,
     simulate_mixed,
 )
+lazy from evograph.models.simulation.hidden import simulate_hidden
 lazy from evograph.models.simulation.linear import example, random_dag, simulate_linear
 lazy from evograph.models.simulation.undirected import random_graph, simulate_undirected
 lazy from evograph.numerics.randomness import seeded
@@ -78,6 +83,7 @@ __all__ = [
     "BGe",
     "Budget",
     "Dataset",
+    "EdgeMarks",
     "EdgeStates",
     "Elitist",
     "EvographError",
@@ -121,10 +127,13 @@ __all__ = [
     "independences",
     "is_adjustment_set",
     "learn_dag",
+    "learn_pag",
     "learn_undirected",
     "leave_one_out",
     "markov_blanket",
     "masks_from_adjacency",
+    "pag_problem",
+    "pag_toolbox",
     "random_dag",
     "random_graph",
     "read_graph",
@@ -138,10 +147,13 @@ __all__ = [
     "simulate_additive",
     "simulate_conditional_gaussian",
     "simulate_discrete",
+    "simulate_hidden",
     "simulate_linear",
     "simulate_mixed",
     "simulate_undirected",
     "to_dag",
+    "to_mag",
+    "to_pag",
     "to_pattern",
     "toolbox_for",
     "undirected_problem",

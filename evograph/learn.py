@@ -9,14 +9,14 @@ from evograph.foundation.errors import plain_interrupts
 from evograph.foundation.options import check_options, options_of
 from evograph.genomes.genome import Genome
 from evograph.genomes.toolbox import problem_for
-from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
+from evograph.graphs.kinds import DAG, PAG, UNDIRECTED, Kind
 from evograph.results.result import Result
 from evograph.runs.checkpoint import resumable
 from evograph.runs.run import Run
 from evograph.search.budget import Budget, Stop
 lazy from evograph.graphs.knowledge import Knowledge
 
-__all__ = ["learn", "learn_dag", "learn_undirected"]
+__all__ = ["learn", "learn_dag", "learn_pag", "learn_undirected"]
 
 
 @resumable
@@ -35,6 +35,8 @@ def learn_dag(
     **options: Any,
 ) -> Result:
     """Search for the DAG that scores best on a table.
+
+    A DAG assumes that the table holds every common cause. `learn_pag` does not.
 
     Parameters
     ----------
@@ -139,6 +141,61 @@ def learn_undirected(
     options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
     options |= {"decomposable": decomposable, "seed": seed, "n_jobs": n_jobs}
     return learn(UNDIRECTED, data, algorithm, genome, time_limit, **options)
+
+
+@resumable
+def learn_pag(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    algorithm: str | Algorithm = "memetic",
+    genome: str | type[Genome] | None = None,
+    knowledge: Knowledge | None = None,
+    time_limit: float | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    **options: Any,
+) -> Result:
+    """Search for the causal graph behind a table that may lack some common causes.
+
+    The parameters not listed here are those of `learn_dag`.
+
+    Parameters
+    ----------
+    data
+        Up to 300 columns, each with an order or with two levels. Or else a covariance matrix.
+    score
+        ``"ebic"``, ``"bic"``, ``"aic"``, or your own function of a graph.
+    family
+        ``"adaptive"`` (the default), which reads columns on a latent scale where they need it and
+        takes missing cells, or ``"gaussian"``. Effects are straight lines in both.
+    algorithm
+        ``"memetic"``, ``"elitist"``, ``"frontier"``, ``"annealing"``, ``"greedy"``, ``"random"``,
+        or a configured `Algorithm`.
+    genome
+        ``"edge-marks"``.
+    knowledge
+        It rules on arrows. A hidden cause may join any pair that may be adjacent.
+
+    Returns
+    -------
+    Result
+        Its ``graph`` is a PAG with the most probable marks, and its ``mag`` the ancestral graph
+        that was scored.
+
+    Examples
+    --------
+    >>> dag = eg.Graph(directed=["ax", "hx", "hy", "by"])
+    >>> print(eg.learn_pag(eg.simulate_linear(dag, 5000).drop(columns="h")).graph)
+    x <-> y
+    a o-> x
+    b o-> y
+    """
+    check_options(options, learn_pag, Run, Dataset)
+    options |= {"score": score, "penalty": penalty, "family": family, "knowledge": knowledge}
+    return learn(PAG, data, algorithm, genome, time_limit, seed=seed, n_jobs=n_jobs, **options)
 
 
 @plain_interrupts()

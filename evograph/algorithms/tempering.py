@@ -64,6 +64,10 @@ class Tempering(Algorithm):
         """Found the tribes on the improved starting graphs, or else on a few new ones."""
         if not is_built_in(run.toolbox.evaluate):
             raise EvographError("Tempering samples by the score, not by an evaluate of your own.")
+        if run.problem.space.kind.has_hidden:
+            raise EvographError(
+                "A search for a PAG samples its own posterior. Leave out tempering."
+            )
         count = len(run.start) or self.tribes
         founders = [run.evaluate(run.improve(founder)) for founder in run.newcomers(count)]
         starts = [run.best.masks(), *(founder.masks() for founder in founders)]

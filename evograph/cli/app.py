@@ -22,7 +22,7 @@ lazy from evograph.cli.effects import describe_effect
 lazy from evograph.cli.inputs import load_graph, read_knowledge, read_table, read_with_graph
 lazy from evograph.cli.outputs import check_contents, check_paths, deliver
 lazy from evograph.cli.searching import Job
-lazy from evograph.graphs.kinds import DAG, UNDIRECTED
+lazy from evograph.graphs.kinds import DAG, PAG, UNDIRECTED
 
 __all__ = ["main"]
 
@@ -69,6 +69,35 @@ def dag(
     """
     job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
     return _INTERRUPTED * job.run(DAG, known=known, max_parents=max_parents)
+
+
+@app.command(sort_key=1.5)
+def pag(
+    file: Path | None = None,
+    /,
+    *,
+    example: bool = False,
+    max_parents: int | None = None,
+    known: Known = _KNOWN,
+    search: Search = _SEARCH,
+    limits: Limits = _LIMITS,
+    table: Table = _TABLE,
+    trust: Trust = _TRUST,
+    output: Output = _OUTPUT,
+) -> int:
+    """Search for the causal graph behind a table that may lack some common causes.
+
+    Parameters
+    ----------
+    file
+        A table whose columns have an order or two levels, or Tetrad's covariances.
+    example
+        Use a small made-up table in place of a file.
+    max_parents
+        The most parents that a variable may have.
+    """
+    job = Job(_COMMAND_LINE.get(), file, example, search, limits, table, trust, output)
+    return _INTERRUPTED * job.run(PAG, known=known, max_parents=max_parents)
 
 
 @app.command(sort_key=2)

@@ -78,7 +78,7 @@ def check_contents(
     """Refuse a format that is unknown, needs a missing extra, or cannot hold these columns."""
     check_choice("--graph", output.graph, ("found", "dag", "consensus"))
     if output.graph == "dag" and not kind.has_dag:
-        raise EvographError("An undirected model has no DAG. Leave out --graph dag.")
+        raise EvographError(f"A search for {kind.plural} has no DAG. Leave out --graph dag.")
     if output.graph == "consensus" and not resampled:
         raise EvographError("--graph consensus needs resamples. Search with --stability 100.")
     if output.format is not None:

@@ -17,7 +17,7 @@ from evograph.foundation.overtime import watching
 from evograph.genomes.choice import select_tournament
 from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem, evaluate
-from evograph.graphs.kinds import DAG, UNDIRECTED, Kind
+from evograph.graphs.kinds import DAG, PAG, UNDIRECTED, Kind
 from evograph.graphs.space import Space
 from evograph.search import search_for
 from evograph.search.budget import Budget
@@ -29,6 +29,8 @@ __all__ = [
     "dag_toolbox",
     "genome_class",
     "genome_name",
+    "pag_problem",
+    "pag_toolbox",
     "populate",
     "problem_for",
     "sparsest_individual",
@@ -42,6 +44,7 @@ _GENOMES = {
     "ordering": "ordering.Ordering",
     "edge-states": "edge_states.EdgeStates",
     "triangle": "triangle.Triangle",
+    "edge-marks": "edge_marks.EdgeMarks",
 }
 _READING_SHARE = 0.6  # of a time limit, so that a family leaves the search some
 
@@ -137,6 +140,27 @@ def undirected_problem(
     return problem_for(UNDIRECTED, data, **options, knowledge=knowledge, decomposable=decomposable)
 
 
+def pag_problem(
+    data: DataLike,
+    *,
+    score: object = "ebic",
+    penalty: float = 1.0,
+    family: str | None = None,
+    knowledge: Knowledge | None = None,
+    **options: Any,
+) -> Problem:
+    """Set up a search for an ancestral graph. The options are `learn_pag`'s.
+
+    Examples
+    --------
+    >>> eg.pag_problem(eg.example(), score="bic")
+    <Problem: gaussian bic, ancestral graphs over 8 variables>
+    """
+    check_options(options, pag_problem, Dataset)
+    options |= {"score": score, "penalty": penalty, "family": family}
+    return problem_for(PAG, data, knowledge=knowledge, **options)
+
+
 def genome_class(name: str) -> type[Genome]:
     """Give the built-in genome of this name."""
     kind: type[Genome] = pkgutil.resolve_name(f"{__package__}.{_GENOMES[name]}")
@@ -168,9 +192,9 @@ def toolbox_for(
     Parameters
     ----------
     problem
-        From `dag_problem` or `undirected_problem`. The toolbox keeps it as ``problem``.
+        From `dag_problem`, `undirected_problem` or `pag_problem`. It is kept as ``problem``.
     genome
-        A name, or a subclass of one of the three genomes, such as ``creator.create`` makes.
+        A name, or a subclass of a built-in genome, such as ``creator.create`` makes.
         DAGs default to ``"ordering"`` with ``improve`` and to ``"edge-states"`` without. For a
         new `Genome`, individuals start without edges, and you register ``mate``, ``mutate`` and
         any ``improve``.
@@ -243,3 +267,21 @@ def undirected_toolbox(
     """
     check_options(options, undirected_toolbox, undirected_problem, Dataset)
     return toolbox_for(undirected_problem(data, **options), genome, improve=improve)
+
+
+def pag_toolbox(
+    data: DataLike,
+    *,
+    genome: str | type[Genome] | None = None,
+    improve: bool = True,
+    **options: Any,
+) -> base.Toolbox:
+    """Give `toolbox_for` the `pag_problem` of these data and options, in one call.
+
+    Examples
+    --------
+    >>> eg.pag_toolbox(eg.example()).individual()
+    <EdgeMarks over 8 variables>
+    """
+    check_options(options, pag_toolbox, pag_problem, Dataset)
+    return toolbox_for(pag_problem(data, **options), genome, improve=improve)

@@ -24,6 +24,8 @@ class Comparison:
         The share of the estimate's adjacencies that are true, and of the true ones found.
     arrowhead_precision, arrowhead_recall
         The same for arrowheads.
+    wrong_marks
+        The ends of pairs whose marks differ. A missing or extra edge counts twice.
     """
 
     shd: int
@@ -31,6 +33,7 @@ class Comparison:
     adjacency_recall: float
     arrowhead_precision: float
     arrowhead_recall: float
+    wrong_marks: int
     _rows: list[tuple[Hashable, Hashable, str, str]] = field(repr=False)
 
     @property
@@ -77,7 +80,8 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
     patterns
         Whether to replace a DAG by its pattern first. By default that is done when the other
         graph is a pattern, which cannot be blamed for directions that no data could show. Nor is
-        it blamed for right directions that it has from background knowledge.
+        it blamed for right directions that it has from background knowledge. Beside a PAG, a DAG
+        is replaced by its own PAG, in which the nodes that the other lacks are hidden.
 
     Examples
     --------
@@ -107,6 +111,7 @@ def compare(estimate: GraphLike, truth: GraphLike, *, patterns: bool | None = No
         _share(adjacencies, true.n_edges),
         _share(arrowheads, len(heads[0])),
         _share(arrowheads, len(heads[1])),
+        len({end for end, _ in found.marks().items() ^ true.marks().items()}),
         rows,
     )
 

@@ -10,6 +10,9 @@ from evograph.graphs.adjustment import Adjustment, dags_of
 from evograph.graphs.chordal import members
 from evograph.graphs.graph import Graph, GraphLike, as_graph
 from evograph.graphs.patterns import to_dag
+lazy from evograph.graphs.ancestral import m_separated
+lazy from evograph.graphs.identification import adjustment_despite_hidden
+lazy from evograph.graphs.pags import rows_of_graph, to_mag
 
 __all__ = [
     "adjustment_set",
@@ -25,9 +28,11 @@ type Nodes = Hashable | Iterable[Hashable]
 
 
 def scored_graph(graph: GraphLike) -> Graph:
-    """Give the DAG that a result scored, or else the graph itself."""
+    """Give the DAG or ancestral graph that a result scored, or else the graph itself."""
     kind = getattr(getattr(graph, "space", None), "kind", None)
     held: Any = graph
+    if kind is not None and kind.has_hidden:
+        return as_graph(held.mag)
     return as_graph(held.dag if kind is not None and kind.has_dag else graph)
 
 
@@ -55,7 +60,8 @@ def d_separated(graph: GraphLike, a: Nodes, b: Nodes, given: Nodes = ()) -> bool
     Parameters
     ----------
     graph
-        A DAG, a pattern, an undirected graph (where this is plain separation), or a result.
+        A DAG, a pattern, an undirected graph (where this is plain separation), a MAG or a PAG
+        (where it is m-separation), or a result.
     a, b, given
         Each a node or several.
 
@@ -69,6 +75,11 @@ def d_separated(graph: GraphLike, a: Nodes, b: Nodes, given: Nodes = ()) -> bool
     first, second, held = (set(_listed(graph, nodes)) for nodes in (a, b, given))
     if twice := first & second | (first | second) & held:
         raise EvographError(f"{quote(twice)} cannot be in more than one of a, b and given.")
+    if graph.form.has_hidden:
+        sets = (
+            sum(1 << graph.nodes.index(node) for node in each) for each in (first, second, held)
+        )
+        return m_separated(*rows_of_graph(to_mag(graph), graph.nodes), *sets)
     network = _network(graph)
     if network.is_directed():
         return bool(nx.is_d_separator(network, first, second, held))
@@ -109,13 +120,17 @@ def implied_independences(graph: GraphLike) -> Iterator[tuple[Hashable, Hashable
         yield from ((node, later, given) for node in order[:number] if node not in around[later])
 
 
-def adjustments_in(graph: Graph, cause: Hashable, outcome: Hashable) -> list[Adjustment]:
-    """Give the adjustment problem in each DAG that a graph stands for, numbered as its nodes."""
+def _check_question(graph: Graph, cause: Hashable, outcome: Hashable) -> None:
     _listed(graph, [cause, outcome])
     if cause == outcome:
         raise EvographError(f"{cause!r} cannot be both the cause and the outcome.")
     if not graph.form.has_arrows:
         raise EvographError("An undirected graph says nothing of causes. Use learn_dag.")
+
+
+def adjustments_in(graph: Graph, cause: Hashable, outcome: Hashable) -> list[Adjustment]:
+    """Give the adjustment problem in each DAG that a graph stands for, numbered as its nodes."""
+    _check_question(graph, cause, outcome)
     ends = graph.nodes.index(cause), graph.nodes.index(outcome)
     return [Adjustment(parents, *ends) for parents in dags_of(graph, ends[1])]
 
@@ -129,7 +144,8 @@ def adjustment_set(graph: GraphLike, cause: Hashable, outcome: Hashable) -> list
     Parameters
     ----------
     graph
-        A DAG or a pattern. A result stands for its ``dag``.
+        A DAG or a pattern, or a result for its ``dag``. For a MAG, a PAG or the result of
+        `learn_pag`, the set is valid whatever is hidden, but need not be optimal.
     cause, outcome
         Two nodes.
 
@@ -141,7 +157,8 @@ def adjustment_set(graph: GraphLike, cause: Hashable, outcome: Hashable) -> list
     Raises
     ------
     EvographError
-        If the DAGs of a pattern need different sets. `eg.effect` then gives each answer.
+        If the DAGs of a pattern need different sets. `eg.effect` then gives each answer. Also
+        if a hidden cause may confound the effect.
 
     References
     ----------
@@ -154,6 +171,9 @@ def adjustment_set(graph: GraphLike, cause: Hashable, outcome: Hashable) -> list
     >>> eg.adjustment_set(dag, "dose", "pain"), eg.adjustment_set(dag, "pain", "dose")
     (['age'], None)
     """
+    if scored_graph(graph).form.has_hidden:
+        _check_question(shown := as_graph(graph), cause, outcome)
+        return adjustment_despite_hidden(shown, cause, outcome)
     graph = scored_graph(graph)
     problems = adjustments_in(graph, cause, outcome)
     if not any(problem.on_paths for problem in problems):

@@ -16,7 +16,6 @@ from evograph.numerics.masks import (
     empty_masks,
     masks_from_arcs,
     pack,
-    row_sizes,
     symmetrised,
     unpack,
 )
@@ -159,12 +158,12 @@ class Space:
     def violation(self, masks: Masks) -> str | None:
         """Name an edge or parent limit that the graph breaks, or give None."""
         arrow = EDGE_KINDS[self.kind.edge_kind].symbol
-        if (forbidden := masks & ~self.allowed).any():
+        if (forbidden := self.kind.forbidden(masks, self)).any():
             return "has the forbidden edge {0} {2} {1}".format(*self._named(forbidden)[0], arrow)
         if self.has_required and (missing := self.required & ~symmetrised(masks)).any():
             return "lacks the required edge between {} and {}".format(*self._named(missing)[0])
         if self.max_parents < len(self) - 1:
-            sizes = row_sizes(masks)
+            sizes = self.kind.count_parents(masks)
             if sizes.max() > self.max_parents:
                 return f"gives {self.names[sizes.argmax()]} more than {self.max_parents} parents"
         return None
@@ -184,7 +183,7 @@ class Space:
             )
         if aside := {node for edge in graph.pairs for node in edge} - self.index.keys():
             raise EvographError(f"No edge can touch a column that is set aside: {quote(aside)}.")
-        arcs = self.kind.arcs((self.index[a], self.index[b]) for a, b in graph.pairs)
+        arcs = [(self.index[a], self.index[b]) for a, b in self.kind.arcs_in(graph)]
         return masks_from_arcs(len(self), np.array(arcs, np.int64))
 
     def allows(self, source: Hashable, target: Hashable) -> bool:

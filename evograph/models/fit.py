@@ -17,6 +17,7 @@ lazy from evograph.families.registry import FAMILIES
 lazy from evograph.models.adaptive.dag import AdaptiveModel
 lazy from evograph.models.adaptive.table import ReadTable
 lazy from evograph.models.adaptive.undirected import AdaptiveUndirectedModel
+lazy from evograph.models.ancestral import AncestralModel
 lazy from evograph.models.dag import DagModel
 lazy from evograph.models.undirected import UndirectedModel
 
@@ -28,7 +29,7 @@ _OF_ONE_FILE = ("decimal", "header", "sheet", "encoding")
 @plain_interrupts()
 def fit(
     data: DataLike, graph: GraphLike | str, family: str | None = None, **options: Any
-) -> DagModel | UndirectedModel:
+) -> DagModel | UndirectedModel | AncestralModel:
     """Fit a graph by maximum likelihood.
 
     Parameters
@@ -38,7 +39,8 @@ def fit(
     graph
         A result, whose column types and reading are kept; a DAG, a pattern (any of whose DAGs is
         fitted) or an undirected graph; or a clique formula such as ``"smoke:phys + family"``.
-        Columns that it leaves out are unconnected.
+        A graph with bidirected edges, or a PAG, is fitted by RICF. Columns that it leaves out are
+        unconnected.
     family
         As in `learn_dag` or `learn_undirected`. By default a result's own, or else ``"adaptive"``.
         A formula names a log-linear, Gaussian or homogeneous model, as the columns' types decide.
@@ -47,7 +49,7 @@ def fit(
 
     Returns
     -------
-    DagModel or UndirectedModel
+    DagModel, UndirectedModel or AncestralModel
         With ``loglik``, ``n_params``, ``bic``, ``deviance``, ``df``, ``parameters`` and
         ``summary()``, and ``sample``, ``log_likelihood``, ``predict`` and ``write``.
 
@@ -67,6 +69,8 @@ def fit(
             return UndirectedModel(dataset, graph, family)
         graph = Graph.from_formula(graph, dataset.columns)
     scored = scored_graph(graph)
+    if scored.form.has_hidden:
+        return AncestralModel(dataset, scored, family)
     plain = DagModel if scored.form.has_arrows else UndirectedModel
     if not _adapts(dataset, family):
         return plain(dataset, scored, None if family == "adaptive" else family)

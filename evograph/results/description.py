@@ -28,6 +28,8 @@ __all__ = [
 FORMATS = {
     "p_edge": "{:.2f}",
     "p_direction": "{:.2f}",
+    "p_source": "{:.2f}",
+    "p_target": "{:.2f}",
     "strength": "{:+.2f}",
     "coefficient": "{:.3g}",
     "standard_error": "{:.2g}",
@@ -49,6 +51,12 @@ _REASONS = {
     "finished": "the algorithm had run its course",
     "interrupted": "it was interrupted",
     "callback": "a callback asked it to",
+}
+_MEANINGS = {
+    "directed": "{0} is a cause of {1}, perhaps not a direct one",
+    "bidirected": "{0} and {1} share a hidden cause, and that neither causes the other",
+    "circle-arrow": "{1} does not cause {0}: {0} causes {1}, or they share a hidden cause",
+    "circles": "either may cause the other, or they may share a hidden cause",
 }
 _MOST_IN_FORMULA, _MANY_OPEN = 20, 3
 # Where a user finds the classes that an algorithm's repr can name.
@@ -82,7 +90,9 @@ def sentences(result: Result, *, with_posterior: bool = False) -> list[str]:
     graph, settings, lines = result.graph, result.settings, []
     if not graph.form.has_arrows and len(graph.nodes) <= _MOST_IN_FORMULA:
         lines.append(f"Cliques: {graph.to_formula()}")
-    if with_posterior or is_cautious(result):
+    if graph.form.has_hidden:
+        lines += _meanings(graph)
+    if with_posterior or is_cautious(result) or graph.form.has_hidden:
         lines += _doubts(result)
     n_open = len(graph.undirected)
     if graph.kind == "pdag" and n_open >= max(_MANY_OPEN, graph.n_edges / 3):
@@ -101,18 +111,32 @@ def sentences(result: Result, *, with_posterior: bool = False) -> list[str]:
     return lines + [str(line) for line in result.details.get("summary", ())]
 
 
+def _meanings(graph: Graph) -> list[str]:
+    """Explain each kind of edge by the graph's first."""
+    firsts = {kind: (a, b) for a, b, kind in reversed(graph.edge_list())}
+    return [
+        f"An edge such as {{0}} {EDGE_KINDS[kind].symbol} {{1}} says that {text}.".format(
+            *firsts[kind]
+        )
+        for kind, text in _MEANINGS.items()
+        if kind in firsts
+    ]
+
+
 def _doubts(result: Result) -> list[str]:
     if not result.has_posterior:
         return []
     graph, lines = result.graph, []
     if graph.n_edges:
         lines.append(f"Expect {result.expected_wrong_edges:.1f} of these edges to be wrong.")
-    if is_cautious(result) and graph.directed:
+    if is_cautious(result) and graph.directed and not graph.form.has_hidden:
         lines.append("An arrow is drawn only where it is firm, and assumes no hidden common cause.")
     if not result.posterior.converged:
         lines.append(
             f"The probabilities are rough (standard error up to {result.posterior.error:.2f}), as "
-            "the sampler's chains disagree. eg.Tempering can sample for longer."
+            "the sampler's chains disagree."
+            + " eg.Tempering can sample for longer."
+            * (not graph.form.has_hidden)
         )
     return [" ".join(lines)] if lines else []
 

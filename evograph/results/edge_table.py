@@ -13,7 +13,7 @@ from evograph.graphs.kinds import DAG, UNDIRECTED
 from evograph.graphs.stability import Stability
 from evograph.models.dag import DagModel
 from evograph.models.undirected import UndirectedModel
-from evograph.numerics.masks import toggled
+from evograph.numerics.masks import masks_from_arcs, toggled
 from evograph.results.posterior import Posterior
 from evograph.results.search_record import Search
 from evograph.results.strengths import strengths
@@ -30,6 +30,8 @@ __all__ = ["measure_edges", "with_posterior", "with_stability"]
 def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
     """Measure the edges of ``graph``, which has the masks' adjacencies."""
     score, space = search.problem.score, search.problem.space
+    if space.kind.has_hidden:
+        return _measure_marked(search, masks, graph)
     scored = space.decode(masks)
     arcs = set(scored.pairs)
     edges = [e if e in arcs else (e[1], e[0]) for e in graph.pairs]
@@ -50,6 +52,17 @@ def measure_edges(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
         ]
     )
     return table
+
+
+def _measure_marked(search: Search, masks: Masks, graph: Graph) -> pd.DataFrame:
+    """Measure a PAG's edges. One that the best graph does without loses nothing."""
+    score, space, best = search.problem.score, search.problem.space, search.score_of(masks)
+    pairs = [(space.index[a], space.index[b]) for a, b in graph.pairs]
+    arcs = [masks_from_arcs(len(space), np.array([pair, pair[::-1]])) for pair in pairs]
+    return graph.edges.assign(
+        strength=strengths(score, masks_from_arcs(len(space), np.array(pairs)), pairs),
+        score_lost=np.array([search.score_of(masks & ~both) - best for both in arcs]),
+    )
 
 
 def _regressions(score: Score, dag: Graph) -> dict[Edge, tuple[float, ...]]:
@@ -100,11 +113,8 @@ _EFFECT_SIZES = {
 
 def with_posterior(table: pd.DataFrame, graph: Graph, posterior: Posterior) -> pd.DataFrame:
     """Put each edge's probabilities before its other measures."""
-    p_edge, p_direction = posterior.probabilities(graph.pairs).T
-    table.insert(3, "p_edge", p_edge)
-    if graph.form.has_arrows:
-        is_backward = (table["kind"] != "directed") & (p_direction < 0.5)
-        table.insert(4, "p_direction", np.where(is_backward, 1 - p_direction, p_direction))
+    for place, (name, values) in enumerate(posterior.measures(graph).items(), 3):
+        table.insert(place, name, values)
     return table
 
 
@@ -114,6 +124,6 @@ def with_stability(table: pd.DataFrame, graph: Graph, stability: Stability) -> p
     joined = counts.sum(axis=1)
     table = table.assign(adjacency=joined / stability.resamples)
     if graph.form.has_arrows:
-        agreeing = np.where(table["kind"] == "directed", counts[:, 0], counts[:, 2])
+        agreeing = np.array([stability.count(*edge) for edge in graph.edge_list()])
         table["direction"] = agreeing / np.where(joined, joined, math.nan)
     return table

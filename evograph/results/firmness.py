@@ -1,8 +1,11 @@
 """Which of a best guess's arrows a result may draw."""
 
+from typing import cast
+
 from evograph.families.registry import FAMILIES
 from evograph.graphs.graph import Edge, Graph
 from evograph.graphs.patterns import leave_open
+lazy from evograph.results.mark_posterior import MarkPosterior
 lazy from evograph.results.result import Result
 lazy from evograph.sampling.support import support_for
 
@@ -21,6 +24,8 @@ def is_cautious(result: Result) -> bool:
 def claimed_graph(result: Result) -> Graph:
     """Give the best guess without the arrows that are not firm, sampling only if that can tell."""
     space = result.space
+    if space.kind.has_hidden and result.has_posterior:
+        return cast(MarkPosterior, result.posterior).graph
     if not (space.kind.has_dag and result.has_posterior):
         return result.best_guess
     dag = result.dag

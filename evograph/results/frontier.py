@@ -16,7 +16,7 @@ from evograph.genomes.genome import Genome
 from evograph.genomes.problem import Problem
 from evograph.graphs.graph import Graph
 from evograph.graphs.space import Space
-from evograph.numerics.masks import arcs_of, count_arcs, masks_from_arcs
+from evograph.numerics.masks import arcs_of, masks_from_arcs
 
 __all__ = ["Frontier", "Model"]
 
@@ -75,7 +75,8 @@ class Frontier:
         score = self._score
         return {
             "data": score.source.fingerprint,
-            "kind of graph": self.space.kind.edge_kind,
+            "kind of graph": self.space.kind.edge_kind
+            + " and bidirected" * self.space.kind.has_hidden,
             "family": score.family,
             "score": score.name,
             "complexity term": [score.parameter_cost, round(score.edge_cost, 9)],
@@ -91,7 +92,7 @@ class Frontier:
     def offer_score(self, individual: Genome, score: float) -> None:
         """Offer a graph that the user's own ``evaluate`` has scored in one piece."""
         self.penalty, self._basis = None, self._basis | {"score": "the toolbox's own"}
-        self.offer(individual, score, self._count_edges(count_arcs(individual.masks())))
+        self.offer(individual, score, self.space.kind.count_edges(arcs_of(individual.masks())))
 
     def merge(self, other: Frontier) -> None:
         """Take in the better models of another search, whose penalty may differ.
@@ -149,7 +150,7 @@ class Frontier:
         """
         penalty = self._checked(penalty)
         rows = [
-            (self._count_edges(len(model.arcs)), model.complexity, model.fit, model.score(penalty))
+            (self._count_edges(model), model.complexity, model.fit, model.score(penalty))
             for model in self._in_order()
         ]
         return pd.DataFrame(rows, columns=["edges", "complexity", "fit", "score"])
@@ -203,7 +204,7 @@ class Frontier:
         return (self.space.decode(self.masks(model)) for model in self._in_order())
 
     def __repr__(self) -> str:
-        sizes = [self._count_edges(len(model.arcs)) for model in self.models.values()]
+        sizes = [self._count_edges(model) for model in self.models.values()]
         span = f" with {min(sizes)} to {max(sizes)} edges" if sizes else ""
         return f"<Frontier: {len(self)} model{'s' * (len(self) != 1)}{span}>"
 
@@ -218,8 +219,8 @@ class Frontier:
                 kept.append(model)
         return kept
 
-    def _count_edges(self, n_arcs: int) -> int:
-        return n_arcs // self.space.kind.bits_an_edge
+    def _count_edges(self, model: Model) -> int:
+        return self.space.kind.count_edges(model.arcs)
 
     def _checked(self, penalty: float | None) -> float:
         if penalty is None:

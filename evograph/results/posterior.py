@@ -17,9 +17,9 @@ lazy from evograph.sampling import sampler as sampling
 lazy from evograph.sampling.population import Population
 lazy from evograph.sampling.undirected import corrected_shares
 
-__all__ = ["Posterior", "sample_posterior"]
+__all__ = ["LEAST_LISTED", "Posterior", "SampledGraphs", "sample_posterior"]
 
-_LEAST_LISTED = 0.002
+LEAST_LISTED = 0.002
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +60,7 @@ class Posterior:
     @classmethod
     def of(cls, population: Population, space: Space) -> Posterior:
         """Sum up the draws. Where the tribes disagree on a direction, the most doubtful counts."""
-        pairs, by_tribe = population.shares(_LEAST_LISTED)
+        pairs, by_tribe = population.shares(LEAST_LISTED)
         shares, error = by_tribe.mean(axis=0), sampling.worst_error(by_tribe)
         shares[:, 1:] /= shares[:, :1].clip(1e-12)
         joined = by_tribe[..., :1]
@@ -106,12 +106,23 @@ class Posterior:
         p_edge, forward, backward = np.array(rows).reshape(-1, 3).T
         return np.column_stack([p_edge, (1 + forward - backward) / 2])
 
+    def measures(self, graph: Graph) -> dict[str, Floats]:
+        """Give the columns that a table of a graph's edges takes from the posterior."""
+        p_edge, p_direction = self.probabilities(graph.pairs).T
+        if not graph.form.has_arrows:
+            return {"p_edge": p_edge}
+        is_backward = (graph.edges["kind"] != "directed") & (p_direction < 0.5)
+        return {
+            "p_edge": p_edge,
+            "p_direction": np.where(is_backward, 1 - p_direction, p_direction),
+        }
+
     @property
     def dags(self) -> Sequence[Graph]:
         """The sampled DAGs, all of equal weight. Each is decoded when it is asked for."""
         if not self.space.kind.has_dag:
-            raise EvographError("An undirected search has no DAGs. Use posterior.edges.")
-        return _Graphs(self.space, self.masks)
+            raise EvographError("Only a search for a DAG has DAGs. Use posterior.edges.")
+        return SampledGraphs(self.space, self.masks)
 
     def __repr__(self) -> str:
         edges = self.edges.query("p_edge >= 0.05")
@@ -122,7 +133,9 @@ class Posterior:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Graphs(Sequence[Graph]):
+class SampledGraphs(Sequence[Graph]):
+    """Draws that are decoded when they are asked for."""
+
     space: Space
     masks: Masks
 
@@ -135,7 +148,7 @@ class _Graphs(Sequence[Graph]):
     def __getitem__(self, index: slice) -> Sequence[Graph]: ...
     def __getitem__(self, index: int | slice) -> Graph | Sequence[Graph]:
         if isinstance(index, slice):
-            return _Graphs(self.space, self.masks[index])
+            return SampledGraphs(self.space, self.masks[index])
         return self.space.decode(self.masks[index])
 
     def __repr__(self) -> str:

@@ -28,6 +28,7 @@ lazy from evograph.report.plots import plot
 lazy from evograph.results.alternatives import near_best
 lazy from evograph.results.edge_table import measure_edges, with_posterior, with_stability
 lazy from evograph.results.firmness import LEANING, claimed_graph
+lazy from evograph.results.mark_posterior import sample_marks
 lazy from evograph.results.posterior import Posterior, sample_posterior
 lazy from evograph.results.result_file import load_result, save_result
 
@@ -97,13 +98,22 @@ class Result:
     @cached_property
     def dag(self) -> Graph:
         """The DAG that was scored."""
+        if self.space.kind.has_hidden:
+            raise EvographError("A search for a PAG has no DAG. Use result.graph or result.mag.")
         if not self.space.kind.has_dag:
             raise EvographError("An undirected search has no DAG. Use result.graph.")
         return self.space.decode(self.masks)
 
     @cached_property
+    def mag(self) -> Graph:
+        """The ancestral graph that `learn_pag` scored. `eg.to_mag` makes it maximal."""
+        if not self.space.kind.has_hidden:
+            raise EvographError("Only a search for a PAG has an ancestral graph. Use learn_pag.")
+        return self.space.decode(self.masks)
+
+    @cached_property
     def pattern(self) -> Graph:
-        """The pattern (CPDAG) of `dag` within the knowledge, or the undirected graph."""
+        """The pattern (CPDAG) of `dag` within the knowledge, the PAG of `mag`, or the graph."""
         return self.space.kind.pattern(self.space.decode(self.masks), self.space)
 
     @cached_property
@@ -117,7 +127,8 @@ class Result:
 
         An arrow is firm if the knowledge requires it, or if it has a probability of 0.9 given the
         edge. Under a named family or another score the graph has all the arrows of `pattern`, and
-        any firm ones that the shape of the distributions adds.
+        any firm ones that the shape of the distributions adds. A PAG has the marks that are
+        wrong least often over the `posterior`.
         """
         return claimed_graph(self)
 
@@ -151,12 +162,14 @@ class Result:
             raise EvographError("A posterior needs a built-in score, which has a likelihood.")
         fit = (each for each in self.population if math.isfinite(sum(each.fitness.wvalues)))
         rivals = [masks for each in fit if not self.space.violation(masks := each.masks())]
-        return sample_posterior(search, [self.masks, *rivals[:_MOST_RIVALS]])
+        sample = sample_marks if self.space.kind.has_hidden else sample_posterior
+        return sample(search, [self.masks, *rivals[:_MOST_RIVALS]])
 
     @property
     def expected_wrong_edges(self) -> float:
         """How many edges of `graph` the posterior expects to join a pair that is not adjacent."""
-        return float((1 - self.posterior.probabilities(self.best_guess.pairs)[:, 0]).sum())
+        graph = self.graph if self.space.kind.has_hidden else self.best_guess
+        return float((1 - self.posterior.probabilities(graph.pairs)[:, 0]).sum())
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -169,7 +182,9 @@ class Result:
         parents in `dag`. ``partial_correlation`` is given the target's other parents, or in an
         undirected model all other variables. ``score_lost`` is the rise in the score without the
         edge. After `eg.edge_stability`, ``adjacency`` is the share of resamples that join the
-        pair, and ``direction`` the share of those that agree with the edge's mark.
+        pair, and ``direction`` the share of those that agree with the edge's mark. A PAG has
+        ``p_source`` and ``p_target``, the probabilities of the marks at its two ends given the
+        edge, and no coefficients.
 
         Examples
         --------

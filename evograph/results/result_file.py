@@ -17,13 +17,15 @@ from evograph.graphs.kinds import DAG, UNDIRECTED, kind_named
 from evograph.graphs.patterns import leave_open
 from evograph.graphs.space import Space
 from evograph.graphs.stability import Stability
-from evograph.numerics.masks import arcs_of, masks_from_arcs
+from evograph.numerics.masks import arcs_of, masks_from_arcs, pack
 from evograph.results.encoding import decode, encode
+from evograph.results.firmness import claimed_graph
 from evograph.results.frontier import Frontier
 from evograph.results.posterior import Posterior
 from evograph.results.result import Result
 from evograph.results.search_record import DataSummary, Tally
 from evograph.scores.reading import Reading
+lazy from evograph.results.mark_posterior import MarkPosterior
 
 __all__ = ["load_result", "save_result"]
 
@@ -67,6 +69,11 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         "forbidden": arcs_of(forbidden).tolist(),
         "result": encode(content, space),
     }
+    if space.kind.has_hidden:  # a PAG's marks depend on all of the knowledge
+        document["forbidden"] = arcs_of(
+            pack(~np.eye(len(space), dtype=np.bool_)) & ~space.allowed
+        ).tolist()
+        document["required"] = arcs_of(space.required).tolist()
     _FORMAT.write(path, document)
 
 
@@ -90,6 +97,7 @@ def _rebuild(document: dict[str, Any]) -> Result:
     kind = kind_named(document["kind"])
     space = Space.unconstrained(names, kind=kind, columns=columns, n_discrete=n_discrete)
     space = replace(space, allowed=space.allowed & ~_masks(document["forbidden"], space))
+    space = replace(space, required=_masks(document.get("required", []), space))
     content = decode(document["result"], space)
     result = Result(
         **{name: content[name] for name in _AS_THEY_ARE},
@@ -110,6 +118,8 @@ def _rebuild(document: dict[str, Any]) -> Result:
         result.graph = leave_open(result.dag, firm.directed)
     if content["posterior"] is not None:
         result.posterior = _posterior_from(content["posterior"], result)
+        if kind.has_hidden:
+            result.graph = claimed_graph(result)
     measures = {name: np.array(values, np.float64) for name, values in content["edges"].items()}
     result._measured_edges = result.graph.edges.assign(**measures)
     result._near_best = [(m["score"], _masks(m["arcs"], space)) for m in content["alternatives"]]
@@ -153,8 +163,9 @@ def _posterior_from(data: dict[str, Any], result: Result) -> Posterior:
     masks = np.frombuffer(words, "<i8").reshape(n_draws, *best.shape) ^ best
     _masks(data["pairs"], result.space)
     pairs = np.array(data["pairs"], np.int64).reshape(-1, 2)
-    shares = data["shares"].reshape(len(pairs), 3)
-    return Posterior(result.space, masks, pairs, shares, data["error"], data["converged"])
+    kind, width = (MarkPosterior, 16) if result.space.kind.has_hidden else (Posterior, 3)
+    shares = data["shares"].reshape(len(pairs), width)
+    return kind(result.space, masks, pairs, shares, data["error"], data["converged"])
 
 
 def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[str, Any]:
@@ -162,12 +173,16 @@ def _stability_data(stability: Stability, place: dict[Hashable, int]) -> dict[st
         return sorted([place[a], place[b], count] for (a, b), count in counts.items())
 
     plain = {name: getattr(stability, name) for name in ("kind", "method", "resamples")}
+    plain["marked"] = {kind: listed(counts) for kind, counts in stability.marked.items()}
     return plain | {"arrows": listed(stability.arrows), "links": listed(stability.links)}
 
 
 def _stability_from(data: dict[str, Any], columns: list[Hashable]) -> Stability:
-    arrows, links = (
-        Counter({(columns[a], columns[b]): count for a, b, count in data[sort]})
-        for sort in ("arrows", "links")
+    def counted(rows: list[list[int]]) -> Counter[Edge]:
+        return Counter({(columns[a], columns[b]): count for a, b, count in rows})
+
+    plain = data["kind"], data["method"], data["resamples"]
+    marked = {kind: counted(rows) for kind, rows in data.get("marked", {}).items()}
+    return Stability(
+        tuple(columns), *plain, counted(data["arrows"]), counted(data["links"]), marked
     )
-    return Stability(tuple(columns), data["kind"], data["method"], data["resamples"], arrows, links)

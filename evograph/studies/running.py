@@ -278,7 +278,9 @@ def _comparable(truth: GraphLike | None, problem: Problem) -> Graph | None:
     if truth is None:
         return None
     graph, space = as_graph(truth), problem.space
+    if space.kind.has_hidden:
+        graph = as_pattern(graph, like=Graph(space.columns, kind=space.kind.name))
     graph.check_nodes(space.columns)
-    if graph.directed and not space.kind.has_dag:
+    if graph.directed and not space.directed:
         raise EvographError("The truth of an undirected problem must be an undirected graph.")
     return as_pattern(graph) if problem.score.equivalent else graph

@@ -6,14 +6,18 @@ all searches of one table share one score, which is `blocks` at its most general
 """
 
 from evograph.families.family import Family
-lazy from evograph.families.adaptive.scores import dag_score, undirected_score
+lazy from evograph.families.adaptive.scores import dag_score, pag_score, undirected_score
 
 __all__ = ["ADAPTIVE"]
 
 ADAPTIVE: Family = Family(
     "adaptive",
     takes={"discrete", "continuous", "missing"},
-    scores={"dag": lambda _: dag_score, "undirected": lambda _: undirected_score},
+    scores={
+        "dag": lambda _: dag_score,
+        "undirected": lambda _: undirected_score,
+        "pag": lambda _: pag_score,
+    },
     default_under=["ebic"],
     cautious=True,
 )

@@ -34,8 +34,10 @@ class Adapted(NamedTuple):
     data: Statistics | Dataset
 
 
-def adapt(dataset: Dataset) -> Adapted:
+def adapt(dataset: Dataset, *, straight: bool = False) -> Adapted:
     """Find how each column of a table is best read.
+
+    With ``straight``, whole numbers keep their order, and there are no tables, curves or shapes.
 
     Examples
     --------
@@ -44,7 +46,7 @@ def adapt(dataset: Dataset) -> Adapted:
     """
     if dataset.excluded:
         raise EvographError("The family 'adaptive' scores each variable on all rows. Name another.")
-    return _Adaptation(dataset).finish()
+    return _Adaptation(dataset).finish(straight=straight)
 
 
 class _Adaptation:
@@ -63,7 +65,7 @@ class _Adaptation:
         most = max(dataset.n // 25, 2000) if is_normal else dataset.n
         self.sample = self.columns.sample(min(most, MOST_INSPECTED))
 
-    def finish(self) -> Adapted:
+    def finish(self, *, straight: bool) -> Adapted:
         """Take the decisions."""
         dataset, columns = self.dataset, self.columns
         is_discrete = dataset.n_discrete == len(columns) and not any(dataset.ordered)
@@ -74,9 +76,9 @@ class _Adaptation:
                 f"The unordered columns have {width:,} levels in all, most of them in {widest!r}, "
                 f"and the limit is {_MOST_FEATURES:,}. Merge levels, or leave columns out."
             )
-        if width <= _MOST_FEATURES:
+        if width <= _MOST_FEATURES and not straight:
             self._settle_orders()
-        if is_discrete and (width > _MOST_FEATURES or self._needs_tables()):
+        if is_discrete and not straight and (width > _MOST_FEATURES or self._needs_tables()):
             return self._tabulate()
         design, blankets = self._design(self.sample), None
         coarse = [node for node in self._read_as("ranks") if columns.margin(node).is_coarse]
@@ -91,6 +93,8 @@ class _Adaptation:
                 if self.scales[node] == "ranks" and columns.n_values(node) == 2:
                     self.scales[node] = "levels"
         shapes = choose_shapes(design, self.sample, self.scales, coarse, self.pilots)
+        if straight:
+            shapes = shapes._replace(bends=shapes.bends & False, has_shape=shapes.has_shape & False)
         for node in np.flatnonzero(shapes.is_raw).tolist():
             self.scales[node] = "values"
         curved = tuple(dataset.names[node] for node in np.flatnonzero(shapes.bends.any(axis=0)))

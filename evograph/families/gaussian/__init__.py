@@ -3,6 +3,7 @@
 from evograph.families.family import Family
 from evograph.families.gaussian.bge import BGe
 from evograph.families.gaussian.score import GaussianScore
+lazy from evograph.scores.ancestral.score import AncestralScore
 lazy from evograph.scores.undirected.score import UndirectedScore
 
 __all__ = ["GAUSSIAN"]
@@ -10,6 +11,10 @@ __all__ = ["GAUSSIAN"]
 GAUSSIAN: Family = Family(
     "gaussian",
     takes={"continuous", "covariance"},
-    scores={"dag": lambda _: GaussianScore, "undirected": lambda _: UndirectedScore},
+    scores={
+        "dag": lambda _: GaussianScore,
+        "undirected": lambda _: UndirectedScore,
+        "pag": lambda _: lambda *options: AncestralScore(GaussianScore(*options)),
+    },
     priors={"bge": BGe},
 )

@@ -15,6 +15,7 @@ from evograph.graphs.patterns import to_dag, to_pattern
 from evograph.numerics.masks import row_sizes, toggled, unpack
 lazy from evograph.graphs.knowledge import Knowledge
 lazy from evograph.graphs.orders import orient, sort_topologically
+lazy from evograph.graphs.pags import to_pag
 lazy from evograph.graphs.space import Space
 
 __all__ = ["DAG", "as_pattern"]
@@ -105,8 +106,14 @@ DAG: Kind = Dag()
 
 
 def as_pattern(graph: GraphLike, like: Graph | None = None) -> Graph:
-    """Give a DAG's pattern, with the arrows that ``like`` has from knowledge. Others pass as is."""
-    if (graph := as_graph(graph)).kind != DAG.name:
+    """Give a DAG's pattern, with the arrows that ``like`` has from knowledge. Others pass as is.
+
+    Beside a PAG it gives the PAG, in which the nodes that ``like`` lacks are hidden.
+    """
+    graph = as_graph(graph)
+    if like is not None and like.kind == "pag" and graph.kind in ("dag", "pattern", "mag"):
+        return to_pag(graph, hidden=set(graph.nodes) - set(like.nodes))
+    if graph.kind != DAG.name:
         return graph
     known: set[Edge] = set()
     if like is not None and like.form.is_class:

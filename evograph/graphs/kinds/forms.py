@@ -39,6 +39,11 @@ class Form(NamedTuple):
         return "directed" in self.edge_kinds
 
     @property
+    def has_hidden(self) -> bool:
+        """Whether it allows for hidden common causes."""
+        return "bidirected" in self.edge_kinds
+
+    @property
     def indefinite(self) -> str:
         """The noun with its article."""
         return f"{'an' if self.noun[0] in 'aeiou' else 'a'} {self.noun}"

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from evograph.foundation.arrays import Bools, Masks
+from evograph.foundation.arrays import Bools, Ints, Masks
 from evograph.graphs.graph import Edge, Graph, GraphLike
-from evograph.numerics.masks import toggled
+from evograph.numerics.masks import row_sizes, toggled
 lazy from evograph.graphs.knowledge import Knowledge
 lazy from evograph.graphs.space import Space
 
@@ -19,12 +19,14 @@ class Kind(ABC):
     """A kind of graph to search: its encoding, legal moves, equivalence classes and defaults."""
 
     name: ClassVar[str]
-    """The ``kind`` of a decoded graph. It also names ``learn_*`` and a folder of ``search``."""
+    """The ``kind`` of the graph that is shown. It names ``learn_*`` and a folder of ``search``."""
     plural: ClassVar[str]
     edge_kind: ClassVar[str]
     """The kind of edge that a bit of the masks stands for."""
     bits_an_edge: ClassVar[int]
     has_dag: ClassVar[bool] = False
+    has_hidden: ClassVar[bool] = False
+    """Whether its graphs allow for hidden common causes."""
     genomes: ClassVar[tuple[str, ...]]
     """The first is the default with local improvement, and the last without."""
     algorithms: ClassVar[tuple[str, ...]] = (
@@ -45,7 +47,23 @@ class Kind(ABC):
     def arcs[Node](self, edges: Iterable[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
         """List the (parent, child) pairs that stand for these edges in the masks."""
 
+    def arcs_in(self, graph: Graph) -> list[Edge]:
+        """Undo `graph`."""
+        return self.arcs(graph.pairs)
+
+    def count_edges(self, arcs: Ints) -> int:
+        """Count the edges that these (parent, child) pairs stand for."""
+        return len(arcs) // self.bits_an_edge
+
+    def count_parents(self, masks: Masks) -> Ints:
+        """Count what the limit on parents counts at each node."""
+        return row_sizes(masks)
+
     # The legal graphs, and the moves between them.
+
+    def forbidden(self, masks: Masks, space: Space) -> Masks:
+        """Give the bits of a graph that the space does not allow."""
+        return masks & ~space.allowed
 
     @abstractmethod
     def sparsest(self, space: Space) -> Masks:

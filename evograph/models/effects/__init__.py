@@ -16,11 +16,12 @@ from evograph.graphs.adjustment import Adjustment
 from evograph.graphs.chordal import members, rows_of
 from evograph.graphs.graph import GraphLike, as_graph
 from evograph.graphs.patterns import to_dag
-from evograph.graphs.queries import adjustments_in, scored_graph
+from evograph.graphs.queries import adjustment_set, adjustments_in, scored_graph
 from evograph.models.adaptive.table import ReadTable
 from evograph.models.effects.contrasts import Contrasts
 from evograph.models.effects.pooling import completed_tables, pooled
 from evograph.models.fit import dataset_for, reading_for
+lazy from evograph.graphs.pags import covering_dag, to_mag
 
 __all__ = ["effect"]
 
@@ -40,7 +41,8 @@ def effect(
 ) -> pd.DataFrame:
     """Estimate the total effect of a cause on an outcome, under each graph that may be true.
 
-    This assumes that no column which the table lacks is a common cause of the two.
+    A DAG assumes that no column which the table lacks is a common cause of the two. A PAG does
+    not, and has one answer or none.
 
     Parameters
     ----------
@@ -48,6 +50,7 @@ def effect(
         A DataFrame, a 2-D array, the path of a table, or a `Dataset`.
     graph
         A result, whose posterior weighs the DAGs; a pattern, whose DAGs weigh alike; or a DAG.
+        Or else a PAG, a MAG, or the result of `learn_pag` for its ``graph``.
     cause, outcome
         Two columns, of any type.
     confidence
@@ -63,6 +66,11 @@ def effect(
         another) adds to the outcome's mean, or to the probability of the outcome's ``level``.
         ``adjusted_for`` is the optimal adjustment set, or None where the outcome does not descend
         from the cause. ``weight`` is the share of the DAGs in which that answer holds.
+
+    Raises
+    ------
+    EvographError
+        If a PAG or a MAG does not identify the effect.
 
     References
     ----------
@@ -82,7 +90,12 @@ def effect(
         check_known(role, [name], dataset.columns)
         if name in dataset.set_aside:
             raise EvographError(f"The {role} {name!r} was set aside as {dataset.set_aside[name]}.")
-    answers = list(_answers(*_problems(graph, cause, outcome)))
+    answers: list[tuple[tuple[Hashable, ...] | None, float]]
+    if scored.form.has_hidden:
+        found, scored = adjustment_set(graph, cause, outcome), covering_dag(to_mag(scored))
+        answers = [(None if found is None else tuple(found), 1.0)]
+    else:
+        answers = list(_answers(*_problems(graph, cause, outcome)))
     number = {name: node for node, name in enumerate(dataset.names)}
     for nodes, _ in answers:
         check_known("The adjustment", nodes or (), number)

@@ -1,0 +1,1 @@
+"""The score of graphs with directed and bidirected edges, which adds up over their districts."""
