@@ -92,4 +92,9 @@ def undirected_graphs() -> None:
     eg.learn_undirected(eg.example(), algorithm="forward")
 
 
-EVERYTHING = (other_families, gaussian_dags, undirected_graphs)
+def hidden_causes() -> None:
+    """Use RICF and the chain over DAGs with hidden nodes."""
+    _consult(eg.learn_pag(eg.example(), stop=_ONCE))
+
+
+EVERYTHING = (other_families, gaussian_dags, undirected_graphs, hidden_causes)
