@@ -188,7 +188,7 @@ def learn_pag(
     Examples
     --------
     >>> dag = eg.Graph(directed=["ax", "hx", "hy", "by"])
-    >>> print(eg.learn_pag(eg.simulate_linear(dag, 5000).drop(columns="h")).graph)
+    >>> print(eg.learn_pag(eg.simulate_linear(dag, 50_000).drop(columns="h")).graph)
     x <-> y
     a o-> x
     b o-> y

@@ -15,9 +15,11 @@ from evograph.graphs.error_rates import ErrorRates
 from evograph.graphs.stability import Stability
 from evograph.models.adaptive.dag import AdaptiveModel
 from evograph.models.adaptive.undirected import AdaptiveUndirectedModel
+from evograph.models.ancestral import AncestralModel
 from evograph.models.dag import DagModel
 from evograph.models.network import Model, Network
 from evograph.models.undirected import UndirectedModel
+from evograph.results.mark_posterior import MarkPosterior
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 TOPICS = {
@@ -34,14 +36,21 @@ TOPICS = {
     "studies": "Studies",
     "foundation": "Errors and seeds",
 }
-OPERATORS = ("ordering_operators", "edge_states_operators", "triangle_operators")
+OPERATORS = (
+    "ordering_operators",
+    "edge_states_operators",
+    "triangle_operators",
+    "edge_marks_operators",
+)
 RETURNED = (
     Model,
     DagModel,
     UndirectedModel,
     AdaptiveModel,
     AdaptiveUndirectedModel,
+    AncestralModel,
     Network,
+    MarkPosterior,
     Comparison,
     ErrorRates,
     Stability,

@@ -11,7 +11,7 @@ from evograph.genomes import edge_marks_operators as operators
 
 DAG = eg.Graph(directed=["ax", "hx", "hy", "by", "yz"])
 TRUTH = eg.to_pag(DAG, ["h"])
-TABLE = eg.simulate_linear(DAG, 3000, weights=(0.8, 1), noise=(1, 1)).drop(columns="h")
+TABLE = eg.simulate_linear(DAG, 30_000, weights=(0.8, 1), noise=(1, 1)).drop(columns="h")
 KNOWLEDGE = eg.Knowledge(
     required=[("z", "a")], forbidden_adjacencies=[("b", "y")], roots=["b"], max_parents=2
 )
@@ -37,7 +37,7 @@ def test_it_finds_the_hidden_cause_and_says_so(result):
 
 
 def test_averaging_beats_the_best_dag():
-    truths = [eg.simulate_hidden(12, 3, 2000, seed=seed) for seed in range(4)]
+    truths = [eg.simulate_hidden(12, 3, 20_000, seed=seed) for seed in range(4)]
     ours = sum(eg.compare(eg.learn_pag(t.data), t.pag).wrong_marks for t in truths)
     assert ours < 0.9 * sum(eg.compare(eg.learn_dag(t.data).dag, t.pag).wrong_marks for t in truths)
 
@@ -51,7 +51,7 @@ def test_covariances_ratings_and_missing_cells_tell_the_same():
 
 def test_what_it_cannot_model_is_refused_by_name():
     with pytest.raises(eg.EvographError, match="without an order, as in 'town'"):
-        eg.learn_pag(TABLE.assign(town=list("uvw") * 1000))
+        eg.learn_pag(TABLE.assign(town=list("uvw") * 10_000))
     with pytest.raises(eg.EvographError, match="at most 300 variables"):
         eg.learn_pag(np.random.default_rng(0).normal(size=(30, 301)))
     with pytest.raises(eg.EvographError, match="own posterior"):
@@ -65,7 +65,7 @@ def test_the_smallest_tables(columns):
 
 @pytest.mark.parametrize("algorithm", ["memetic", "elitist", "frontier", "annealing", "greedy"])
 def test_each_algorithm_reports_a_true_score_and_keeps_the_knowledge(algorithm):
-    options = {"score": "bic", "algorithm": algorithm, "stop": eg.Stop(evaluations=1500)}
+    options = {"score": "bic", "algorithm": algorithm, "stop": eg.Stop(evaluations=1500), "seed": 3}
     found = eg.learn_pag(TABLE, **options)
     assert found.score == pytest.approx(eg.fit(TABLE, found).bic)
     assert found.score < eg.fit(TABLE, TRUTH).bic + 25

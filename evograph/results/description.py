@@ -129,6 +129,12 @@ def _doubts(result: Result) -> list[str]:
     graph, lines = result.graph, []
     if graph.n_edges:
         lines.append(f"Expect {result.expected_wrong_edges:.1f} of these edges to be wrong.")
+    if graph.n_edges and graph.form.has_hidden:
+        marks = result.posterior.measures(graph)
+        wrong = marks["p_edge"] @ (2 - marks["p_source"] - marks["p_target"])
+        lines.append(
+            f"On the rest, expect {wrong:.1f} wrong marks, as each end just has its likeliest."
+        )
     if is_cautious(result) and graph.directed and not graph.form.has_hidden:
         lines.append("An arrow is drawn only where it is firm, and assumes no hidden common cause.")
     if not result.posterior.converged:

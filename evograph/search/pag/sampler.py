@@ -26,6 +26,7 @@ __all__ = ["HiddenCauses"]
 
 # The prior: a hidden node for every few observed ones, with so many children and parents.
 _OBSERVED_A_HIDDEN, _CHILDREN, _PARENTS = 4, 1.7, 1.0
+_SPARSER = 0.6  # in log odds; the DAG that priced an edge has edges that hidden nodes explain
 _LOOSE = 3.0  # times the root of the rows: so few that weak edges and hidden nodes come and go
 _CHAINS, _DRAWS_A_CHAIN = 12, 16
 _SWEEPS_A_NODE, _MOST_SWEEPS, _MOST_VISITS = 22, 600, 60_000  # in each chain
@@ -45,7 +46,7 @@ class HiddenCauses:
         price = sum(score.penalties)
         rise = np.zeros((size, size)) if score.surcharges is None else score.surcharges * price / 2
         rise += (price - price / score.penalty) / 2 if score.penalty else 0
-        plain = max(score.parameter_cost + score.edge_cost - math.log(self._n), 0) / 2
+        plain = max(score.parameter_cost + score.edge_cost - math.log(self._n), 0) / 2 + _SPARSER
         self._costs = costs = np.full((self._total, self._total), np.inf)
         costs[:size, :size] = np.where(self._allowed, (plain + rise).clip(0), np.inf)
         by_node = np.median(rise, axis=1).clip(0)
