@@ -63,12 +63,22 @@ def test_the_smallest_tables(columns):
     assert eg.learn_pag(TABLE[columns]).edges["kind"].tolist() == ["circles"] * (len(columns) - 1)
 
 
-@pytest.mark.parametrize("algorithm", ["memetic", eg.Elitist(mutation=0.5), "frontier", "annealing", "greedy"])
+@pytest.mark.parametrize(
+    "algorithm", ["memetic", eg.Elitist(mutation=0.5), "frontier", "annealing", "greedy"]
+)
 def test_each_algorithm_reports_a_true_score_and_keeps_the_knowledge(algorithm):
-    options = {"score": "bic", "family": "gaussian", "algorithm": algorithm, "stop": eg.Stop(evaluations=1500), "seed": 3}
+    options = {
+        "score": "bic",
+        "family": "gaussian",
+        "algorithm": algorithm,
+        "stop": eg.Stop(evaluations=1500),
+        "seed": 3,
+    }
     found = eg.learn_pag(TABLE, **options)
     assert found.score == pytest.approx(eg.fit(TABLE, found).bic)
-    assert found.score < eg.fit(TABLE, TRUTH).bic + 45  # four spare edges; a missing one costs 1,000
+    assert (
+        found.score < eg.fit(TABLE, TRUTH).bic + 45
+    )  # four spare edges; a missing one costs 1,000
     assert found.frontier["edges"].tolist() == [graph.n_edges for graph in found.models]
     found = eg.learn_pag(TABLE, knowledge=KNOWLEDGE, **options)
     for graph in (found.graph, found.pattern, *found.models):

@@ -140,6 +140,9 @@ def legend(result: Result) -> list[str]:
         "An edge without an arrowhead may point either way.": (
             form.has_arrows and any(line.kind == "undirected" for line in lines)
         ),
+        "Two arrowheads stand for a hidden cause, and a circle for an end that is left open.": (
+            form.has_hidden and lines
+        ),
         "Thicker edges cost the score more to remove.": lines,
         "Fainter edges are less probable.": "p_edge" in measured,
         "Fainter edges recur in fewer resamples, and dotted ones in under half.": (

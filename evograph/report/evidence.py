@@ -17,7 +17,7 @@ _EDGE = (
 _NO_HIDDEN_CAUSE = (
     "An arrow from A to B says that changing A would change B, but only if no hidden cause drives "
     "both. Anything that is not in the table can make an edge, or turn an arrow round, and no "
-    "probability on this page allows for that."
+    "probability on this page allows for that. eg.learn_pag, or the command evograph pag, does."
 )
 _HIDDEN_CAUSES = (
     "This graph allows for hidden causes. An arrowhead at B says only that B does not cause the "
@@ -82,6 +82,10 @@ def _verdict(line: Line, *, has_arrows: bool) -> str:
     elif line.kind == "directed" and "p_direction" in measures:
         state = "is not firm" if line.leans else "is firm"
         parts.append(f"Its direction {state} ({_percent(measures['p_direction'])}).")
+    if "p_source" in measures:
+        ends = (line.source, "p_source"), (line.target, "p_target")
+        marks = (f"{_percent(measures[end])} at {printable(name)}" for name, end in ends)
+        parts.append(f"Given the edge, the probability of its mark is {' and '.join(marks)}.")
     if "strength" in measures:
         parts.append(f"Its strength is {measures['strength']:+.2f}.".replace("-", "−"))
     if "adjacency" in measures:

@@ -28,6 +28,7 @@ _CAPTIONS = {
 _MEASURES = {
     "p_edge": "P edge is the probability that the pair is joined.",
     "p_direction": "P direction is that of its direction; at 0.5 nothing tells.",
+    "p_source": "P source and p target are those of the marks at its two ends.",
     "strength": "Strength is a partial correlation by ranks, from −1 to 1.",
     "score_lost": "Score lost is how much worse the score gets without the edge.",
 }

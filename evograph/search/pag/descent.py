@@ -32,6 +32,7 @@ class PairSearch:
     def __init__(self, score: Score, space: Space) -> None:
         self._given, self._space = score, space
         self._may_join = unpack(symmetrised(space.allowed))
+        self.lookahead = 1 if isinstance(score, AncestralScore) else None
 
     @property
     def _score(self) -> AncestralScore:
