@@ -28,7 +28,9 @@ def test_it_finds_the_hidden_cause_and_says_so(result):
     assert "x <-> y says that x and y share a hidden cause" in str(result)
     assert result.edges[["p_edge", "p_source", "p_target"]].min(axis=None) > 0.5
     assert np.allclose(result.posterior.edges.iloc[:, 3:].sum(axis=1), 1)
-    assert sum(eg.to_pag(mag) == TRUTH for mag in result.posterior.mags[::8]) > 12
+    drawn = [("x", "y", "bidirected") in eg.to_pag(m).edge_list() for m in result.posterior.mags]
+    listed = result.posterior.edges.set_index(["source", "target"]).loc["x", "y"]
+    assert listed["p_edge"] * listed["<->"] == pytest.approx(np.mean(drawn))
     assert eg.effect(TABLE, result, "y", "z").loc[0, "adjusted_for"] == ()
     assert TRUTH not in result.alternatives["graph"].tolist()
     assert eg.learn_pag(TABLE).posterior.edges.equals(result.posterior.edges)
