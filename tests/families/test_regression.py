@@ -143,7 +143,7 @@ def test_few_rows_do_not_end_in_an_exact_fit():
 def test_too_many_levels_are_refused_by_name():
     frame = FRAME.assign(town=np.arange(len(FRAME)) % 300)
     with pytest.raises(eg.EvographError, match="'town' has 300 levels"):
-        eg.learn_dag(eg.Dataset(frame, discrete=["town"]))
+        eg.learn_dag(frame, discrete=["town"], family="mixed")
 
 
 @pytest.mark.parametrize("family", ["mixed", "additive"])

@@ -44,7 +44,8 @@ def test_each_type_can_cause_the_other(mechanism):
     dag = eg.Graph(directed=["xd", "dy"])
     frame = simulate_mixed(dag, 3000, discrete=["d"], levels=3, mechanism=mechanism)
     assert frame.d.nunique() == 3
-    assert eg.learn_dag(frame, family="mixed").graph.adjacencies() == dag.adjacencies()
+    for family in (None, "mixed"):
+        assert eg.learn_dag(frame, family=family).dag.adjacencies() == dag.adjacencies()
 
 
 @pytest.mark.parametrize(

@@ -170,5 +170,7 @@ class _Adaptation:
                 imputation.run(blankets, n_averaged=2)
                 blankets |= blankets_of(self.pilots.generous(design, shapes.bends))
             imputation.run(blankets)
+        is_level = np.array([scale == "levels" for scale in self.scales])
         inflation = inflation_of(self.columns, self.scales, imputation.hidden, imputation.n_draws)
-        return Statistics.of(self.dataset, design, shapes.bends, shapes.has_shape, inflation)
+        form = shapes.bends, shapes.has_shape, shapes.parents & is_level
+        return Statistics.of(self.dataset, design, *form, inflation)

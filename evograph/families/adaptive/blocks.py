@@ -87,6 +87,8 @@ class BlockModel(NamedTuple):
     """Some rows of the features, from which to tell the shape of the noise."""
     has_shape: Bools
     """Whether a variable's noise may be other than normal."""
+    mixers: Bools
+    """By node, the variables with levels whose shifts are no part of its noise, parents or not."""
     chosen: Ints
     taken: Ints
     """How many curves each parent in hand has."""
@@ -202,6 +204,14 @@ def _gain_from_shape(model: BlockModel, node: int, size: int) -> float:
     """Give what a skewed or long- or short-tailed density would gain on the regression in hand."""
     rows, own, count = model.rows, model.firsts[node], model.rows.shape[1]
     slopes, noise, evens, ones = model.spare[0], model.spare[1], model.spare[2], model.spare[3]
+    # Or else a mixture would gain from being the cause of the levels that it is mixed from.
+    for other in range(len(model.n_lines)):
+        is_new = model.mixers[node, other] and _has_room(model, node, size, other)
+        for place in range(size if is_new else 0):
+            is_new &= model.chosen[place] != model.firsts[other]
+        if is_new:
+            _add_lines(model, node, size, other)
+            size += model.n_lines[other]
     for place in range(size):
         slopes[place] = model.covariance[own, model.chosen[place]]
     substitute_forward(model.factors[_ALONE], slopes, 0, size)

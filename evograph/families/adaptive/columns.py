@@ -23,7 +23,8 @@ def standardised(rows: Floats) -> Floats:
     """Give each row a mean of 0 and, unless it is constant, a variance of 1."""
     centred: Floats = rows - rows.mean(axis=-1, keepdims=True)
     squares = np.vecdot(centred, centred)[..., None] / rows.shape[-1]
-    return np.asarray(np.multiply(centred, squares.clip(1e-24) ** -0.5, out=centred))
+    centred[...] *= squares.clip(1e-24) ** -0.5
+    return centred
 
 
 def shape_statistics(rows: Floats) -> Floats:

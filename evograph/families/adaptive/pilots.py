@@ -38,12 +38,13 @@ class Pilots:
         design: Design,
         bends: Bools | None = None,
         has_shape: Bools | None = None,
+        mixers: Bools | None = None,
         penalty: float = 1.0,
     ) -> Bools:
         """Search with the features as they are."""
         if is_overtime():
             return np.zeros((len(design), len(design)), np.bool_)
-        statistics = Statistics.of(self._dataset, design, bends, has_shape)
+        statistics = Statistics.of(self._dataset, design, bends, has_shape, mixers)
         return self._descend(statistics.score("", "ebic", penalty))
 
     def generous(self, design: Design, bends: Bools | None = None) -> Bools:

@@ -30,7 +30,7 @@ class Shapes(NamedTuple):
     """By node and parent, whether a curve is worth trying."""
     has_shape: Bools
     parents: Bools
-    """In the DAG on which the choices rest."""
+    """In the DAG on which the choices rest, where a variable with levels causes all it adjoins."""
 
 
 def choose_shapes(
@@ -97,16 +97,22 @@ def _both_scales(design: Design, columns: Columns, flexible: list[int]) -> tuple
 def _try(rows: Floats, n_lines: Ints, has_order: Bools, is_fine: Bools, pilots: Pilots) -> Trial:
     """Find a DAG. Shapes come first, as an edge that points the wrong way would look curved."""
     design = Design(rows, np.ones(rows.shape[1]), np.append(0, n_lines.cumsum()), n_lines)
-    parents = pilots.of_design(design)
+    is_level = ~(has_order | is_fine)
+
+    def search(*form: Bools | None) -> Bools:
+        found = pilots.of_design(design, *form)
+        return found | (found.T & is_level & has_order[:, None])
+
+    parents = search()
     if is_overtime():
         return Trial(design, parents, np.zeros_like(parents), has_shape=False)
     noise = _residuals(design, parents)
     if has_shape := _shows_shape(noise[design.firsts[:-1][is_fine]]):
-        parents = pilots.of_design(design, None, is_fine)
+        parents = search(None, is_fine, parents & is_level)
         noise = _residuals(design, parents)
     if (bends := _screen_curves(design, parents, noise, has_order)).any():
         design = Design.of(np.split(rows, design.firsts[1:-1]), design.weights, bends.any(axis=0))
-        parents = pilots.of_design(design, bends, is_fine & has_shape)
+        parents = search(bends, is_fine & has_shape, parents & is_level)
     return Trial(design, parents, bends, has_shape)
 
 

@@ -29,6 +29,7 @@ class Statistics(NamedTuple):
     n_curves: NDArray[np.int8]
     rows: Floats
     has_shape: Bools
+    mixers: Bools
     inflation: Floats | None
     """By pair, the factor by which the moments overstate the evidence for an edge."""
 
@@ -39,6 +40,7 @@ class Statistics(NamedTuple):
         design: Design,
         bends: Bools | None = None,
         has_shape: Bools | None = None,
+        mixers: Bools | None = None,
         inflation: Floats | None = None,
     ) -> Statistics:
         """Sum up a design, given where curves and the shape of the noise may count.
@@ -56,8 +58,9 @@ class Statistics(NamedTuple):
         rows = design.whitened_rows(min(n, _MOST_SHAPE_ROWS) * bool(has_shape.any()), spreads)
         correlation = covariance[np.ix_(starts, starts)] if len(covariance) > size else covariance
         summary = dataset.summarised(correlation, n, np.ones(size))
+        mixers = np.zeros((size, size), np.bool_) if mixers is None else mixers
         layout = design.firsts, design.n_lines, n_curves
-        return cls(summary, covariance, *layout, rows, has_shape, inflation)
+        return cls(summary, covariance, *layout, rows, has_shape, mixers, inflation)
 
     @property
     def is_straight(self) -> bool:
@@ -83,7 +86,7 @@ class BlockScore(GaussianScore):
 
     def build_model(self) -> BlockModel:  # type: ignore[override]
         """Make the family's own named tuple."""
-        _, covariance, firsts, n_lines, n_curves, rows, has_shape, inflation = self.statistics
+        _, covariance, firsts, n_lines, n_curves, *for_shape, inflation = self.statistics
         n, size, width = float(self.dataset.n), len(n_lines), len(covariance)
         surcharges = np.zeros((size, size), np.float32)
         if inflation is not None:
@@ -92,12 +95,12 @@ class BlockScore(GaussianScore):
         offsets = n * n_lines * (math.log(2 * math.pi) + 1)
         most = min(width, 1024)
         return BlockModel(
-            *(covariance, firsts, n_lines, n_curves, surcharges, offsets, n, rows, has_shape),
+            *(covariance, firsts, n_lines, n_curves, surcharges, offsets, n, *for_shape),
             chosen=np.empty(width, np.int64),
             taken=np.empty(size, np.int64),
             factors=np.empty((4, most, most)),
             partials=np.empty((most + int(n_lines.max()) + 2, width)),
-            spare=np.ones((4, max(width, rows.shape[1]))),
+            spare=np.ones((4, max(width, self.statistics.rows.shape[1]))),
         )
 
     @property
