@@ -14,7 +14,7 @@ from evograph.scores.dag.score import terms_of
 
 
 def make_score(data, score="bic", family=None):
-    dataset = data if isinstance(data, eg.Dataset) else eg.Dataset(data)
+    dataset = data if isinstance(data, eg.Dataset) else eg.Dataset(data, copies="keep")
     return score_for(DAG, dataset, score=score, family=family)
 
 

@@ -42,8 +42,9 @@ def fit(
         A graph with bidirected edges, or a PAG, is fitted by RICF. Columns that it leaves out are
         unconnected.
     family
-        As in `learn_dag` or `learn_undirected`. By default a result's own, or else ``"adaptive"``.
-        A formula names a log-linear, Gaussian or homogeneous model, as the columns' types decide.
+        As in `learn_dag` or `learn_undirected`. By default a result's own. For a bare graph the
+        columns' types decide, so that the fit compares with other programs', unless missing cells
+        or ``ordinal`` call for ``"adaptive"``.
     **options
         Those of `Dataset`.
 
@@ -72,7 +73,8 @@ def fit(
     if scored.form.has_hidden:
         return AncestralModel(dataset, scored, family)
     plain = DagModel if scored.form.has_arrows else UndirectedModel
-    if not _adapts(dataset, family):
+    is_classical = family is None and not (dataset.n_missing or "ordinal" in dataset.options)
+    if is_classical or not _adapts(dataset, family):
         return plain(dataset, scored, None if family == "adaptive" else family)
     table = ReadTable(dataset, reading_for(dataset, graph, "adaptive"))
     if (same := _plain_family(table, has_arrows=scored.form.has_arrows)) is None:

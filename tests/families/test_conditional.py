@@ -45,7 +45,7 @@ def test_a_regressor_that_is_constant_in_one_cell_is_passed_over():
     assert fit == pytest.approx(fit_by_cell(frame, "x4", ["x1", "x3"]))
 
 
-@pytest.mark.parametrize("in_cell", [[5.0], [0.1] * 30], ids=["tiny", "constant"])
+@pytest.mark.parametrize("in_cell", [[5.0] * 3, [0.1] * 30], ids=["tiny", "constant"])
 def test_an_exact_fit_in_a_cell_never_wins(in_cell):
     sizes = [*np.random.default_rng(0).normal(size=100), *in_cell]
     kinds = ["a", "b"] * 50 + ["c"] * len(in_cell)

@@ -102,4 +102,4 @@ def test_many_levels_cost_only_their_observed_cells():
 
 def test_a_large_sample_gives_the_true_pattern():
     dag = eg.random_dag(12, 2, seed=4)
-    assert eg.learn_dag(simulate_discrete(dag, 50_000, seed=4)).graph == eg.to_pattern(dag)
+    assert eg.learn_dag(simulate_discrete(dag, 50_000, seed=4)).pattern == eg.to_pattern(dag)

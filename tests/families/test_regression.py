@@ -76,7 +76,7 @@ def test_rare_levels_outliers_and_near_separation_still_converge(seed):
 def test_separated_levels_have_a_likelihood_of_one():
     frame = FRAME.assign(sign=np.where(FRAME.x4 > 0, "plus", "minus"))
     assert terms(make_score(frame), "sign", ["x4"])[0] == pytest.approx(0, abs=1e-3)
-    assert ("x4", "sign") in eg.learn_dag(frame).graph.directed
+    assert ("x4", "sign") in eg.learn_dag(frame, family="mixed").dag.directed
 
 
 @pytest.mark.parametrize("family", ["mixed", "additive"])
@@ -100,8 +100,9 @@ def test_counts_stand_for_rows(family):
 
 def test_a_measurement_can_cause_a_yes_or_no():
     dag = eg.Graph(directed=[("dose", "cured"), ("age", "cured"), ("cured", "cost")])
-    result = eg.learn_dag(simulate_mixed(dag, 2000, discrete=["cured"], levels=2))
-    assert result.graph == result.dag == dag
+    result = eg.learn_dag(simulate_mixed(dag, 2000, discrete=["cured"], levels=2), family="mixed")
+    assert result.dag == dag
+    assert result.graph.marks() == dag.marks()
 
 
 def test_a_curve_is_a_natural_cubic_spline():

@@ -43,7 +43,7 @@ def survey(n=600, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return eg.fit(survey(), DAG)
+    return eg.fit(survey(), DAG, "adaptive")
 
 
 def test_on_clean_tables_it_is_the_plain_family():
@@ -75,7 +75,7 @@ def test_it_is_a_likelihood_and_beats_a_straight_normal_fit(model):
     plain = eg.fit(survey(), DAG, "mixed")
     assert model.log_likelihood(fresh).mean() > plain.log_likelihood(fresh).mean() + 0.2
     assert model.p_value > 0.001
-    assert eg.fit(survey(), eg.Graph(directed=DAG.directed[1:])).p_value < 1e-9
+    assert eg.fit(survey(), eg.Graph(directed=DAG.directed[1:]), "adaptive").p_value < 1e-9
 
 
 @given(st.integers(0, 99), st.sampled_from(["counts", "tens", "smooth", "heaped", "capped"]))
@@ -130,7 +130,7 @@ def test_a_curve_is_fitted_where_it_pays():
     rng = np.random.default_rng(0)
     x = rng.normal(size=600)
     frame = pd.DataFrame({"x": x, "y": np.sin(2 * x) + 0.3 * rng.normal(size=600)})
-    fitted, grid = eg.fit(frame, eg.Graph(directed=["xy"])), np.linspace(-1.5, 1.5, 9)
+    fitted, grid = eg.fit(frame, eg.Graph(directed=["xy"]), "adaptive"), np.linspace(-1.5, 1.5, 9)
     assert np.abs(fitted.predict({"x": grid}, "y") - np.sin(2 * grid)).mean() < 0.1
     assert fitted.coefficients.empty
 
@@ -140,7 +140,7 @@ def test_interactions_and_skewed_noise_are_kept(tmp_path):
     x, z, group = rng.uniform(-2, 2, 2000), rng.normal(size=2000), rng.random(2000) < 0.5
     y = x * (1 + group) + z + rng.exponential(size=2000)
     frame = pd.DataFrame({"x": x, "z": z, "g": group, "y": y})
-    fitted = eg.fit(frame, eg.Graph(directed=["xy", "zy", "gy"]))
+    fitted = eg.fit(frame, eg.Graph(directed=["xy", "zy", "gy"]), "adaptive")
     rows = {"x": [1, 1, -1], "z": [0, 0, 0], "g": [False, True, True]}
     assert fitted.predict(rows, "y").tolist() == pytest.approx([2, 3, -1], abs=0.15)
     assert "x" not in fitted.coefficients["source"].tolist()
@@ -154,7 +154,7 @@ def test_cells_that_are_missing_at_random_do_not_bias_the_fit():
     x = rng.normal(size=3000)
     y = x + rng.normal(size=3000)
     frame = pd.DataFrame({"x": np.where((y > 0) & (rng.random(3000) < 0.7), np.nan, x), "y": y})
-    fitted = eg.fit(frame, eg.Graph(directed=["xy"]))
+    fitted = eg.fit(frame, eg.Graph(directed=["xy"]), "adaptive")
     # The maximum has a closed form, from the margin of y and the regression of x on y.
     known = frame.dropna()
     slope, intercept = np.polyfit(known["y"], known["x"], 1)
@@ -180,7 +180,7 @@ def test_codes_and_wild_cells_count_as_missing():
     spoilt = frame.copy()
     spoilt.loc[[3, 4, 5], "rainfall"], spoilt.loc[7, "pests"] = -999, 1e5
     result = eg.learn_dag(spoilt)
-    fitted, clean = eg.fit(spoilt, result), eg.fit(frame, result.dag)
+    fitted, clean = eg.fit(spoilt, result), eg.fit(frame, result.dag, "adaptive")
     expected = clean.coefficients["estimate"].to_numpy()
     assert fitted.coefficients["estimate"].to_numpy() == pytest.approx(expected, rel=0.06)
     assert (
@@ -222,7 +222,10 @@ def test_an_undirected_result_has_a_fit():
     assert fitted.predict(frame, "age").corr(frame["age"]) > 0.8
     assert "cliques" in fitted.summary()
     square = eg.Graph(undirected=[*DAG.directed, ("spending", "rating")], kind="undirected")
-    assert (len(eg.fit(frame, square).fill_in), eg.fit(frame, square).decomposable) == (1, False)
+    assert (
+        len(eg.fit(frame, square, "adaptive").fill_in),
+        eg.fit(frame, square, "adaptive").decomposable,
+    ) == (1, False)
 
 
 def test_it_survives_a_file(model, tmp_path):
