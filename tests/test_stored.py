@@ -10,7 +10,7 @@ import evograph as eg
 from evograph.genomes import ordering_operators
 from evograph.runs import definition, fingerprint
 from tests.search_cases import outcome
-from tests.stored_cases import SEARCHES, measurements, study, wider_study
+from tests.stored_cases import CHANGED, SEARCHES, changed_study, measurements, study, wider_study
 
 STORED = Path(__file__).parent / "stored"
 
@@ -26,6 +26,30 @@ def test_a_checkpoint_opens_and_goes_on_under_its_family(stored, tmp_path):
         assert later.generations >= generations
         assert later.records[: len(opened.records)] == opened.records
         assert later.score == pytest.approx(opened.score)
+
+
+@pytest.mark.parametrize("name", CHANGED)
+def test_a_checkpoint_keeps_the_reading_and_prices_of_format_1(name, tmp_path):
+    stored = STORED / f"changed_{name}_version_1.json"
+    path, saved = shutil.copy(stored, tmp_path), json.loads(stored.read_text())["run"]["values"]
+    for generations in (3, 5, 7):  # the last call reads the file as today's format has it
+        later = CHANGED[name](checkpoint=path, stop=eg.Stop(generations=generations))
+        assert later.generations == generations
+        assert later.records[: len(saved["records"])] == saved["records"]
+        assert later.score <= saved["best_score"] + 1e-6
+        if generations == 3:
+            afresh = later.problem.score.evaluate(later.population[0].masks())[0]
+            assert afresh == pytest.approx(saved["best_score"], rel=1e-9)
+    with pytest.raises(eg.EvographError, match="differs in 'score'"):
+        CHANGED[name](checkpoint=path, penalty=2)
+
+
+def test_a_study_keeps_the_reading_and_prices_of_format_1(tmp_path):
+    path = shutil.copy(STORED / "study_changed_version_1.db", tmp_path)
+    before = eg.Study.load(path).runs
+    for seeds in (2, 3):
+        after = changed_study(path, seeds).runs
+        assert (len(after), after["seconds"].isin(before["seconds"]).sum()) == (3 * seeds, 3)
 
 
 @pytest.mark.parametrize(

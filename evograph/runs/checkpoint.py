@@ -15,12 +15,13 @@ from deap import base
 from evograph.foundation.documents import DocumentFormat
 from evograph.foundation.errors import EvographError
 from evograph.genomes.binding import problem_of
+from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import genome_name
 from evograph.results.search_record import Tally
 from evograph.runs import definition
 from evograph.runs.fingerprint import fingerprint
 from evograph.runs.snapshot import restore, snapshot_of
-lazy from evograph.runs.format_1 import former_parts, former_problems, former_searches
+lazy from evograph.runs.format_1 import former_parts, former_problem, former_searches
 lazy from evograph.runs.run import Run
 
 __all__ = ["Checkpoint", "resumable"]
@@ -72,9 +73,17 @@ class Checkpoint:
             self._definition.update(problem=definition.problem_record(problem), search=search)
             return
         with _FORMAT.read(self._path) as saved:
-            self._stored = saved["definition"]
-            stored = self._stored if saved["version"] > 1 else self._upgraded(search)
-            problem, differing = definition.resumed_problem(stored["problem"], problem)
+            stored = self._stored = saved["definition"]
+            if digests := stored if saved["version"] == 1 else stored.get("format 1"):
+                problem, differing = former_problem(
+                    problem,
+                    lambda found: [key for key in found if found[key] != digests[key]],
+                    saved["run"]["frontier"]["head"]["basis"]["complexity term"][1],
+                )
+            else:
+                problem, differing = definition.resumed_problem(stored["problem"], problem)
+            if saved["version"] == 1:
+                stored = self._upgraded(search, problem)
             resumed = definition.resumed_search(
                 stored["search"], search, algorithm, toolbox, problem
             )
@@ -84,15 +93,9 @@ class Checkpoint:
         self._definition["search"] = stored["search"] | {k: search[k] for k in resumed.unsure}
         self._is_unsure = bool(resumed.unsure)
 
-    def _upgraded(self, search: definition.Record) -> definition.Record:
-        """Find the definition that has the digests of format 1, or note where none does."""
-        stored, problem, misses = self._stored, problem_of(self.toolbox), []
-        for former, digests in former_problems(problem):
-            misses.append([key for key in digests if digests[key] != stored[key]])
-            if not misses[-1]:
-                problem = former
-                break
-        self._differing += sorted(misses, key=len)[0]
+    def _upgraded(self, search: definition.Record, problem: Problem) -> definition.Record:
+        """Find the search that has the digests of format 1, or note where none does."""
+        stored = self._stored
         outcomes: list[tuple[list[str], definition.Record]] = []
         for record in former_searches(search, problem, self.algorithm):
             digests = dict(
@@ -105,11 +108,7 @@ class Checkpoint:
             outcomes.append((missed, record | {aspect: {} for aspect in own}))
         missed, record = min(outcomes, key=lambda outcome: len(outcome[0]))
         self._differing += missed
-        unsaid = definition.unsaid(problem_of(self.toolbox))
-        return {
-            "problem": definition.problem_record(problem) | {"unsaid": unsaid},
-            "search": record,
-        }
+        return {"problem": definition.problem_record(problem), "search": record, "format 1": stored}
 
     def load(self, run: Run) -> bool:
         """Move the run to where the file left off, and say whether there was a file."""

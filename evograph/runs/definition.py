@@ -21,11 +21,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base
 
+from evograph.foundation.arrays import Masks
 from evograph.foundation.errors import EvographError, quote
 from evograph.genomes.binding import genome_of, problem_of, rebound, slots_of
 from evograph.genomes.choice import AdaptiveOneOf, OneOf
 from evograph.genomes.problem import Problem
 from evograph.genomes.toolbox import dag_problem, genome_name, problem_for
+from evograph.graphs.space import Space
 from evograph.numerics.masks import masks_from_arcs
 from evograph.runs.fingerprint import (
     PLAIN,
@@ -40,10 +42,9 @@ __all__ = [
     "Record",
     "Resumed",
     "built",
-    "chain_score",
+    "chain",
     "check_same",
     "problem_record",
-    "reposed",
     "resumed_problem",
     "resumed_search",
     "search_record",
@@ -64,17 +65,12 @@ def check_same(differing: Collection[str], file: str, advice: str) -> None:
         )
 
 
-def chain_score(problem: Problem, steps: tuple[int, ...] = (1,)) -> float:
-    """Score the graph that joins the variables so many steps apart, as far as that is allowed."""
-    space, size = problem.space, len(problem.space)
+def chain(space: Space, steps: tuple[int, ...] = (1,)) -> Masks:
+    """Give the graph that joins the variables so many steps apart, as far as that is allowed."""
+    size = len(space)
     edges = [(a, a + step) for step in steps for a in range(size) if 0 <= a + step < size]
     arcs = np.array(space.kind.arcs(edges), np.int64).reshape(-1, 2)
-    return problem.score.evaluate(masks_from_arcs(size, arcs) & space.allowed)[0]
-
-
-def reposed(problem: Problem, options: Record) -> Problem:
-    """Set a problem up again, with other options."""
-    return problem_for(**problem.posed | options)
+    return masks_from_arcs(size, arcs) & space.allowed
 
 
 def unsaid(problem: Problem) -> list[str]:
@@ -95,7 +91,7 @@ def problem_record(problem: Problem) -> Record:
         "unsaid": unsaid(problem),
         "edge_cost": score.edge_cost,
         # A score of the user's own shows its settings only in its values.
-        "probes": [str(chain_score(problem, steps)) for steps in ((1,), (-1,), (1, 2))],
+        "probes": [str(score.evaluate(chain(space, steps))[0]) for steps in ((1,), (-1,), (1, 2))],
     }
 
 
@@ -105,7 +101,7 @@ def resumed_problem(stored: Record, problem: Problem) -> tuple[Problem, list[str
     former = {key: stored["score"][key] for key in stored["unsaid"] if key in present["unsaid"]}
     if present["score"] != present["score"] | former == stored["score"]:
         try:
-            problem = reposed(problem, former)
+            problem = problem_for(**problem.posed | former)
         except EvographError:
             return problem, ["data"]
         present = problem_record(problem)

@@ -3,17 +3,32 @@
 A definition that gives the same digests is the stored one, and gets a record as of today.
 """
 
-from collections.abc import Iterator
+import copy
+import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from evograph.data.dataset import Dataset, as_dataset
+from evograph.families.family import inputs_of
+from evograph.families.registry import FAMILIES, score_for
 from evograph.foundation.errors import EvographError
 from evograph.genomes.problem import Problem
-from evograph.runs.definition import Record, chain_score, reposed
+from evograph.graphs.space import Space
+from evograph.runs.definition import Record, chain
 from evograph.runs.fingerprint import fingerprint
+from evograph.scores.score import CRITERIA, Score
+from evograph.search import search_for
+from evograph.search.preparation import Preparation
+lazy from evograph.search.undirected.density import calibrated
 
-__all__ = ["former_parts", "former_problems", "former_searches"]
+__all__ = ["former_parts", "former_problem", "former_searches"]
 
+_DEFAULT_FAMILIES = ("gaussian", "discrete", "mixed", "homogeneous")
+_MOST_PARENTS = 30  # on average, in a pilot's DAG
 _SETTINGS: dict[str, Record] = {
     "Annealing": {"search": None, "penalties": [1 / 3, 1 / 2, 2 / 3, 5 / 6], "searches": 3,
                   "seeding": 1.25},
@@ -28,18 +43,107 @@ _SETTINGS: dict[str, Record] = {
 }  # fmt: skip
 
 
-def former_problems(problem: Problem) -> Iterator[tuple[Problem, dict[str, str]]]:
-    """Yield the problem with its digests: as it is, then under each former default family."""
-    unsaid = problem.posed.get("family", ...) is None
-    for family in (None, "gaussian", "discrete", "mixed", "homogeneous") if unsaid else (None,):
-        with suppress(EvographError):  # the family does not suit the table
-            former = reposed(problem, {"family": family}) if family else problem
-            score, space = former.score, former.space
-            rules = space.allowed, space.required, space.max_parents, space.decomposable
-            model = score.family, score.name, score.penalty, f"{chain_score(former):.8g}"
-            digests = {"knowledge": (space.kind.name == "dag", *rules), "score": model}
-            data = {"data": former.dataset.fingerprint}
-            yield former, data | {aspect: fingerprint(part) for aspect, part in digests.items()}
+def former_problem(
+    problem: Problem,
+    differing: Callable[[dict[str, str]], list[str]],
+    edge_cost: float | None = None,
+) -> tuple[Problem, list[str]]:
+    """Pose a problem as format 1 did, or else give it back with the fewest aspects that differ.
+
+    ``differing`` compares digests with the file's, and ``edge_cost`` is the file's, if it has one.
+    """
+    fewest: list[str] = []
+    for former in _posings(problem):
+        score, space = former.score, former.space
+        rules = space.allowed, space.required, space.max_parents, space.decomposable
+        knowledge = fingerprint((space.kind.name == "dag", *rules))
+        digests = {"data": former.dataset.fingerprint, "knowledge": knowledge}
+        fit, n_params, n_edges = score.measure(chain(space))
+        for cost in _edge_costs(score, space, edge_cost):
+            probe = fit + score.penalty * (score.parameter_cost * n_params + cost * n_edges)
+            model = score.family, score.name, score.penalty, f"{probe:.8g}"
+            if not (missed := differing(digests | {"score": fingerprint(model)})):
+                return replace(former, score=score.repriced(edge_cost=cost)), []
+            fewest = min(fewest or missed, missed, key=len)
+    return problem, fewest or ["score"]
+
+
+def _edge_costs(score: Score, space: Space, known: float | None) -> list[float]:
+    """List the edge costs that a pilot can have given, the likeliest first."""
+    if score.name != "ebic":
+        return [score.edge_cost]
+    size, likeliest = len(space), score.edge_cost if known is None else known
+    counts = range(min(math.comb(size, 2), _MOST_PARENTS * size) + 1) if space.kind.has_dag else ()
+    costs = [2 * math.log((size * (size - 1) - count + 1) / (count + 1)) for count in counts]
+    costs = sorted([score.edge_cost, 2 * math.log(size), *costs], key=lambda c: abs(c - likeliest))
+    return costs if known is None else [costs[0] if abs(costs[0] - known) < 1e-9 else known]
+
+
+def _posings(problem: Problem) -> Iterator[Problem]:
+    """Yield the problems that the call can have meant. One built by hand may be as it is."""
+    score, posed = problem.score, problem.posed
+    if not posed:
+        yield problem
+    choice = posed.get("score", score.choice)
+    family = posed.get("family", None if score.family == "adaptive" else score.family)
+    if choice is None or family == "adaptive":
+        return
+    for dataset in _readings(posed.get("data", problem.dataset)):
+        with suppress(EvographError):  # format 1 would have refused the table
+            yield _posed(problem, dataset.complete(), choice, family)
+
+
+def _readings(data: Any) -> Iterator[Dataset]:
+    """Yield the table with all its copies, and then with levels such as ``007`` as numbers."""
+    if not isinstance(data, Dataset):
+        dataset = as_dataset(data, copies="keep")
+    elif data.source and any("copies='keep'" in note for note in data.notes):
+        dataset = as_dataset(data.source, **data.options | {"copies": "keep"})
+    else:
+        dataset = data
+    yield dataset
+    levels = list(dataset.levels)
+    for node, name in enumerate(dataset.names[: len(levels)]):
+        if name in dataset.options.get("discrete", ()) and isinstance(levels[node][0], str):
+            with suppress(ValueError):
+                numbers = np.array(levels[node], float)
+                levels[node] = tuple(
+                    (numbers if (numbers % 1).any() else numbers.astype(int)).tolist()
+                )
+    if tuple(levels) != dataset.levels:
+        dataset = copy.copy(dataset)
+        vars(dataset).pop("fingerprint", None)
+        dataset.levels = tuple(levels)
+        yield dataset
+
+
+def _posed(problem: Problem, dataset: Dataset, choice: Any, family: str | None) -> Problem:
+    """Set up an exact score that keeps one-off levels, and has no floor under its edge cost."""
+    kind, penalty = problem.space.kind, problem.score.penalty
+    if isinstance(choice, str) and choice in CRITERIA:
+        for name in [family] if family else _DEFAULT_FAMILIES:
+            makers = FAMILIES[name].scores
+            if kind.name in makers and set(inputs_of(dataset)) <= set(FAMILIES[name].takes):
+                break
+        else:
+            raise EvographError("No family of format 1 takes this table.")
+        score = makers[kind.name](dataset)(dataset, name, choice, penalty)
+    else:
+        score = score_for(kind, dataset, score=choice)
+    whole = score.restrict(
+        Space.unconstrained(
+            dataset.names, kind=kind, columns=dataset.columns, n_discrete=dataset.n_discrete
+        )
+    )
+    space, knowledge = replace(whole, decomposable=problem.space.decomposable), problem.knowledge
+    space = space if knowledge is None else knowledge.constrain(space, dataset.left_out)
+    if score.name == "ebic":
+        score._least_edge_cost, score.edge_cost = -math.inf, 2 * math.log(len(space))
+        if kind.has_dag:
+            score = search_for(kind).prepared(score, whole, space, Preparation(None))
+        else:
+            score = calibrated(score, whole, Preparation(None))
+    return Problem(score, space, knowledge)
 
 
 def former_searches(present: Record, problem: Problem, algorithm: Any) -> list[Record]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evograph.genomes.binding import problem_of
@@ -11,7 +12,7 @@ from evograph.runs.definition import Record
 from evograph.runs.fingerprint import code_fingerprints, fingerprint, is_same_code
 from evograph.studies.store import Store
 from evograph.studies.trial import Key, Outcome, Trial
-lazy from evograph.runs.format_1 import former_parts, former_problems, former_searches
+lazy from evograph.runs.format_1 import former_parts, former_problem, former_searches
 
 __all__ = ["budgets_in", "resumed_cells", "resumed_problems"]
 
@@ -29,16 +30,19 @@ def resumed_problems(store: Store, problems: Mapping[str, Problem]) -> dict[str,
     """Give the problems under the defaults that they were stored with."""
     resumed, differing = dict(problems), []
     for name, problem in problems.items():
-        if record := store.records.get((None, name)):
+        record, misses = store.records.get((None, name), {}), list[str]()
+        if digest := store.digests.get(f"problem {name}"):
+            compare = partial(_differing, digest)
+            resumed[name], misses = former_problem(problem, compare, record.get("edge_cost"))
+        elif record:
             resumed[name], misses = definition.resumed_problem(record, problem)
-            differing += [f"problem {name}"] * bool(misses)
-        elif digest := store.digests.get(f"problem {name}"):
-            found = (each for each, part in former_problems(problem) if fingerprint(part) == digest)
-            if (former := next(found, None)) is None:
-                differing.append(f"problem {name}")
-            resumed[name] = former or problem
+        differing += [f"problem {name}"] * bool(misses)
     _check(differing, store)
     return resumed
+
+
+def _differing(digest: str, parts: Mapping[str, str]) -> list[str]:
+    return ["problem"] * (fingerprint(parts) != digest)
 
 
 def resumed_cells(store: Store, cells: list[Trial], given: Mapping[str, Problem]) -> list[Trial]:
