@@ -9,8 +9,17 @@ import pytest
 import evograph as eg
 from evograph.genomes import ordering_operators
 from evograph.runs import definition, fingerprint
+from evograph.search.dag import density
 from tests.search_cases import outcome
-from tests.stored_cases import CHANGED, SEARCHES, changed_study, measurements, study, wider_study
+from tests.stored_cases import (
+    CHANGED,
+    SEARCHES,
+    changed_study,
+    measurements,
+    study,
+    survey,
+    wider_study,
+)
 
 STORED = Path(__file__).parent / "stored"
 
@@ -28,6 +37,14 @@ def test_a_checkpoint_opens_and_goes_on_under_its_family(stored, tmp_path):
         assert later.score == pytest.approx(opened.score)
 
 
+@pytest.fixture
+def another_pilot(monkeypatch):
+    """Act as a version whose pilot finds more edges."""
+    count_arcs = density.count_arcs
+    monkeypatch.setattr(density, "count_arcs", lambda masks: count_arcs(masks) + 2)
+
+
+@pytest.mark.usefixtures("another_pilot")
 @pytest.mark.parametrize("name", CHANGED)
 def test_a_checkpoint_keeps_the_reading_and_prices_of_format_1(name, tmp_path):
     stored = STORED / f"changed_{name}_version_1.json"
@@ -44,6 +61,15 @@ def test_a_checkpoint_keeps_the_reading_and_prices_of_format_1(name, tmp_path):
         CHANGED[name](checkpoint=path, penalty=2)
 
 
+def test_a_data_set_from_a_file_gets_its_copies_back_for_format_1(tmp_path):
+    survey().to_csv(tmp_path / "survey.csv", index=False)
+    dataset = eg.Dataset(tmp_path / "survey.csv")
+    path = shutil.copy(STORED / "changed_survey_version_1.json", tmp_path)
+    resumed = eg.learn_dag(dataset, checkpoint=path, stop=eg.Stop(generations=4))
+    assert (dataset.n, resumed.problem.dataset.n) == (120, 238)
+
+
+@pytest.mark.usefixtures("another_pilot")
 def test_a_study_keeps_the_reading_and_prices_of_format_1(tmp_path):
     path = shutil.copy(STORED / "study_changed_version_1.db", tmp_path)
     before = eg.Study.load(path).runs

@@ -97,7 +97,7 @@ def _readings(data: Any) -> Iterator[Dataset]:
     """Yield the table with all its copies, and then with levels such as ``007`` as numbers."""
     if not isinstance(data, Dataset):
         dataset = as_dataset(data, copies="keep")
-    elif data.source and any("copies='keep'" in note for note in data.notes):
+    elif data.source and any("copies='keep'" in note for note in data.notes):  # some were dropped
         dataset = as_dataset(data.source, **data.options | {"copies": "keep"})
     else:
         dataset = data
