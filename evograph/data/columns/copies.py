@@ -11,6 +11,7 @@ __all__ = ["find_copies"]
 type _Keys = NDArray[np.uint64]
 
 _FEWEST_ROWS = 20
+_LEAST_SHARE = 0.05  # fewer copies sway no edge, so such a table keeps its published fits
 _MARGIN = 10  # times as many equal rows as chance would give
 
 
@@ -35,7 +36,7 @@ def find_copies(columns: Columns) -> Bools:
     firsts = np.unique(whole, return_index=True)[1]
     copies[:] = (finest != 0) & (finest > np.nanmin(finest)) & (finest < np.nanmax(finest))
     copies[firsts] = False
-    if not copies.any() or len(firsts) < _FEWEST_ROWS:
+    if copies.mean() < _LEAST_SHARE or len(firsts) < _FEWEST_ROWS:
         return np.zeros_like(copies)
     # The pairs that differ in that measurement alone, by anything or by one step.
     chance = (_count_pairs(own[firsts]) + 1) / (len(firsts) * (len(firsts) - 1) / 2)
