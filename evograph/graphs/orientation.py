@@ -21,7 +21,7 @@ lazy from evograph.graphs.space import Space
 
 __all__ = ["ARROW", "CIRCLE", "MARK_CODES", "NO_EDGE", "TAIL", "Marks", "marks_in"]
 
-NO_EDGE, CIRCLE, ARROW, TAIL = range(4)
+NO_EDGE, CIRCLE, ARROW, TAIL = 0, 1, 2, 3
 MARK_CODES = {"circle": CIRCLE, "arrow": ARROW, "tail": TAIL}
 
 

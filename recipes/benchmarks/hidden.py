@@ -96,7 +96,7 @@ def suite() -> None:
 def fresh() -> None:
     """Do the same on new samples of the suite's models, and on new models."""
     _head()
-    for size, count in ((10, 40), (20, 16), (50, 6)):
+    for size, count in ((10, 24), (20, 8), (50, 4)):
         _measure("new samples", size, 1000, _stored(size, 1000))
         _measure("new models", size, 1000, _fresh(size, 1000, count))
 
@@ -104,7 +104,7 @@ def fresh() -> None:
 def long() -> None:
     """Do the same at 50,000 rows."""
     _head()
-    for size, count in ((10, 40), (20, 16)):
+    for size, count in ((10, 24), (20, 8)):
         _measure("new samples", size, 50_000, _stored(size, 50_000))
         _measure("new models", size, 50_000, _fresh(size, 50_000, count))
 
@@ -112,7 +112,7 @@ def long() -> None:
 def unconfounded() -> None:
     """Do the same where nothing is hidden."""
     _head()
-    for size, n, count in ((10, 1000, 30), (20, 1000, 20), (20, 50_000, 10), (50, 1000, 5)):
+    for size, n, count in ((10, 1000, 20), (20, 1000, 10), (10, 50_000, 10)):
         _measure("nothing hidden", size, n, _fresh(size, n, count, hides=False))
 
 

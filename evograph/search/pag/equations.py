@@ -169,7 +169,7 @@ def weigh(model: Equations, node: int, row: int, n: float, floor: float) -> floa
         weight += (_HIDDEN_SHAPE - 1) * math.log(noise) - _HIDDEN_RATE * noise
     variance = noise + unknown
     weight += (1 + size / 2) * math.log(variance * precision * precision)
-    return weight + _RIDGE * on_hidden / (2 * variance)
+    return float(weight + _RIDGE * on_hidden / (2 * variance))
 
 
 @subroutine

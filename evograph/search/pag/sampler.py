@@ -29,7 +29,7 @@ _OBSERVED_A_HIDDEN, _CHILDREN, _PARENTS = 4, 1.7, 1.0
 _SPARSER = 0.6  # in log odds; the DAG that priced an edge has edges that hidden nodes explain
 _LOOSE = 3.0  # times the root of the rows: so few that weak edges and hidden nodes come and go
 _CHAINS, _DRAWS_A_CHAIN = 12, 16
-_SWEEPS_A_NODE, _MOST_SWEEPS, _MOST_VISITS = 22, 600, 60_000  # in each chain
+_SWEEPS_A_NODE, _MOST_SWEEPS, _MOST_VISITS = 18, 500, 50_000  # in each chain
 _TICKETS_A_NODE, _SPARE_PARENTS = 8, 12
 _SWEEPS_AT_ONCE = 50  # between which Ctrl-C is heard
 
@@ -120,7 +120,7 @@ class HiddenCauses:
         moments = np.zeros((total, total))
         moments[:size, :size] = self._score.dataset.correlation
         return Equations(
-            *(size, lists, sizes, 0.3 * (lists >= size), np.ones(total + 2), self._costs, moments),
+            *(size, lists, sizes, np.where(lists >= size, 0.3, 0.0), np.ones(total + 2), self._costs, moments),
             spread=np.zeros((total, total)),
             factor=np.empty((width + 1, width + 1)),
             spare=np.zeros((2, total)),
