@@ -21,7 +21,7 @@ __all__ = ["Job"]
 
 @dataclass(frozen=True)
 class Job:
-    """What the commands ``dag`` and ``undirected`` have in common."""
+    """What the commands ``dag``, ``pag`` and ``undirected`` have in common."""
 
     command_line: str
     file: Path | None

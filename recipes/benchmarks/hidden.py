@@ -97,8 +97,8 @@ def fresh() -> None:
     """Do the same on new samples of the suite's models, and on new models."""
     _head()
     for size, count in ((10, 24), (20, 8), (50, 4)):
-        _measure("new samples", size, 1000, _stored(size, 1000))
         _measure("new models", size, 1000, _fresh(size, 1000, count))
+        _measure("new samples", size, 1000, _stored(size, 1000))
 
 
 def long() -> None:

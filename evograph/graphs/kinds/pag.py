@@ -35,7 +35,8 @@ class Pag(Kind):
 
     @override
     def default_limits(self, size: int) -> dict[str, int]:
-        return {"stall": 6, "generations": max(1000 // size, 6)}
+        # The marks gain more from sampling than from a better graph to start it from.
+        return {"stall": 6, "generations": max(200 // size, 5)}
 
     @override
     def graph(self, nodes: Iterable[Hashable], arcs: Iterable[Edge]) -> Graph:
