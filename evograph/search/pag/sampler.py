@@ -120,7 +120,15 @@ class HiddenCauses:
         moments = np.zeros((total, total))
         moments[:size, :size] = self._score.dataset.correlation
         return Equations(
-            *(size, lists, sizes, np.where(lists >= size, 0.3, 0.0), np.ones(total + 2), self._costs, moments),
+            *(
+                size,
+                lists,
+                sizes,
+                np.where(lists >= size, 0.3, 0.0),
+                np.ones(total + 2),
+                self._costs,
+                moments,
+            ),
             spread=np.zeros((total, total)),
             factor=np.empty((width + 1, width + 1)),
             spare=np.zeros((2, total)),
