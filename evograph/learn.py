@@ -81,7 +81,7 @@ def learn_dag(
     --------
     >>> result = eg.learn_dag(eg.example())
     >>> result.graph
-    <Graph (pdag): 8 nodes, 9 edges>
+    <Graph (pattern): 8 nodes, 9 edges>
     >>> ("rainfall", "soil moisture") in result.graph.directed
     True
     """

@@ -88,15 +88,11 @@ def test_the_hand_made_memetic_algorithm_finds_the_optimum():
     assert result.graph == eg.learn_dag(eg.example(), algorithm="exact").graph
 
 
-def test_arrows_that_a_mixed_table_cannot_decide_are_named():
+def test_arrows_that_a_mixed_table_cannot_decide_are_left_open():
     table = eg.example().assign(shade=np.random.default_rng(0).choice(["no", "yes"], 500))
-    (line,) = (
-        line
-        for line in str(eg.learn_dag(table, family="mixed")).splitlines()
-        if "do not decide" in line
-    )
-    assert line.count("->") == 3
-    assert "harvest" not in line
+    graph = eg.learn_dag(table, family="mixed").graph
+    assert len(graph.undirected) == 3
+    assert not any("harvest" in edge for edge in graph.undirected)
 
 
 @pytest.mark.parametrize(

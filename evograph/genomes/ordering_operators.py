@@ -150,7 +150,7 @@ def mate_best_parents(
         savings = np.nan_to_num(
             score.local_scores(dags[0]) - score.local_scores(dags[1]), posinf=1e12, neginf=-1e12
         )
-    taken = fuse(dags[0], dags[1], savings)
+    taken = fuse(dags[0], dags[1], savings, first.space.required)
     if min(savings[taken].sum(), -savings[~taken].sum()) <= score.tolerance:
         first.skeleton |= second.skeleton
         second.skeleton |= first.skeleton

@@ -95,7 +95,11 @@ def sentences(result: Result, *, with_posterior: bool = False) -> list[str]:
     if with_posterior or is_cautious(result) or graph.form.has_hidden:
         lines += _doubts(result)
     n_open = len(graph.undirected)
-    if graph.kind == "pdag" and n_open >= max(_MANY_OPEN, graph.n_edges / 3):
+    if (
+        (graph.kind == "pdag" or is_cautious(result))
+        and graph.form.has_arrows
+        and n_open >= max(_MANY_OPEN, graph.n_edges / 3)
+    ):
         lines.append(
             f"The data leave {n_open:,} directions open. If you know what comes first or last, say "
             "so: eg.Knowledge(roots=, sinks=, tiers=), or --roots, --sinks and --tiers."

@@ -31,7 +31,10 @@ def claimed_graph(result: Result) -> Graph:
     dag = result.dag
     if is_cautious(result):
         kept = {(a, b) for a, b in dag.directed if not space.allows(b, a)}
-        return leave_open(dag, kept | _firm(result))
+        kept |= _firm(result)
+        if result.equivalent and kept == {*result.pattern.directed}:
+            return result.pattern
+        return leave_open(dag, kept)
     if result.equivalent:
         return result.pattern
     known, lacking = support_for(result.problem.score, space, result.masks)

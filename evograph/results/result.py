@@ -312,7 +312,7 @@ class Result:
         >>> path = getfixture("tmp_path") / "farm.json"
         >>> eg.learn_dag(eg.example()).save(path)
         >>> eg.Result.load(path).graph
-        <Graph (pdag): 8 nodes, 9 edges>
+        <Graph (pattern): 8 nodes, 9 edges>
         """
         save_result(self, path)
 

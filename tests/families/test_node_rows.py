@@ -87,7 +87,7 @@ def test_bad_exclusions_are_refused(rows, message):
 
 def test_an_undirected_graph_refuses_exclusions():
     with pytest.raises(eg.EvographError, match="same rows"):
-        eg.learn_undirected(eg.Dataset(CONTINUOUS).excluding(LEFT_OUT))
+        eg.learn_undirected(eg.Dataset(CONTINUOUS).excluding(LEFT_OUT), family="gaussian")
 
 
 @pytest.mark.parametrize("family", ["mixed", "additive", "conditional-gaussian"])

@@ -176,9 +176,9 @@ def test_collinear_measurements_fit_exactly():
     assert np.diag(model.partial_correlations, 2) == pytest.approx(0)
 
 
-def test_a_cell_with_one_row_is_unbounded_only_if_it_has_its_own_variance():
+def test_a_constant_cell_is_unbounded_only_if_it_has_its_own_variance():
     frame = tangled_table("homogeneous", 4)
-    frame.loc[0, "a"] = "rare"
+    frame.loc[:2, ["a", "c"]] = "rare", 0.5
     assert np.isfinite(UndirectedModel(eg.Dataset(frame), "ac,cd,db").loglik)
     for formula in ("ac", "ac,cd,db"):
         with pytest.raises(eg.EvographError, match="unbounded"):

@@ -36,7 +36,7 @@ def test_a_tiny_study_writes_its_table_and_figures(tmp_path, capsys, monkeypatch
 def test_pcs_arrows_are_read_the_right_way_round():
     pytest.importorskip("causallearn")
     collider = eg.Graph(directed=[("a", "c"), ("b", "c"), ("c", "d")])
-    assert study.pc_pattern(eg.simulate_linear(collider, 2000)) == collider
+    assert study.pc_pattern(eg.simulate_linear(collider, 2000)) == eg.to_pattern(collider)
 
 
 def test_the_benchmark_runs(capsys):

@@ -23,8 +23,8 @@ def test_each_row_is_the_run_that_its_key_names():
     alone = eg.learn_dag(table(), algorithm=eg.Elitist(8), seed=5, stop=BUDGET)
     row = runs.loc["dag", "elitist", 5]
     assert (row["score"], row["evaluations"]) == (alone.score, alone.evaluations)
-    assert row["shd"] == eg.shd(alone.graph, truth)
-    assert row["arrowhead_recall"] == eg.compare(alone.graph, truth).arrowhead_recall
+    assert row["shd"] == eg.shd(alone.best_guess, truth)
+    assert row["arrowhead_recall"] == eg.compare(alone.best_guess, truth).arrowhead_recall
     assert 0 < row["edge_omission"] == pytest.approx(1 - row["adjacency_recall"])
     assert row["gap"] == alone.score - runs.loc["dag", "score"].min()
     assert runs.loc["undirected", "shd"].isna().all()

@@ -110,7 +110,9 @@ def _find_cycle(network: _Network, own: Masks, donor: Masks, taken: Bools) -> tu
 
 
 @lean_kernel
-def _choose(own: Masks, donor: Masks, savings: Floats, network: _Network, taken: Bools) -> bool:
+def _choose(
+    own: Masks, donor: Masks, required: Masks, savings: Floats, network: _Network, taken: Bools
+) -> bool:
     """Mark the nodes that take the donor's parents, or return False if the links run out."""
     nodes, link = network.nodes, 2
     for child in range(len(own)):
@@ -118,6 +120,9 @@ def _choose(own: Masks, donor: Masks, savings: Floats, network: _Network, taken:
             if bits.contains(donor[nodes[place]], child):
                 _imply(network, link, nodes[place], child)
                 link += 2
+                if bits.contains(required[child], nodes[place]):  # so neither end may drop it
+                    _imply(network, link, child, nodes[place])
+                    link += 2
     while link < len(network.heads):
         for node in range(len(own)):
             taken[node] = False
@@ -140,20 +145,20 @@ def _choose(own: Masks, donor: Masks, savings: Floats, network: _Network, taken:
     return False
 
 
-def fuse(own: Masks, donor: Masks, savings: Floats) -> Bools:
+def fuse(own: Masks, donor: Masks, savings: Floats, required: Masks | None = None) -> Bools:
     """Choose the nodes that take the donor's parents, to save the most without making a cycle.
 
     ``savings`` says by how much each node's local score is lower in the donor, and is finite. The
     choice is no worse than either DAG, and the best there is unless a cycle passes several arrows
-    that only one of them has.
+    that only one of them has. The ``required`` adjacencies, which both DAGs have, are kept.
     """
     size, n_links = len(own), 4 * count_arcs(own & ~donor) + 4
-    taken = np.zeros(size, np.bool_)
+    taken, required = np.zeros(size, np.bool_), np.zeros_like(own) if required is None else required
     while True:
         first_links, arrivals, marks, nodes = np.zeros((4, size + 1), np.int64)
         next_links, heads = np.empty((2, n_links), np.int64)
         flows = np.zeros(n_links), savings.copy()
         network = _Network(first_links, next_links, heads, *flows, arrivals, marks, nodes)
-        if _choose(own, donor, savings, network, taken):
+        if _choose(own, donor, required, savings, network, taken):
             return taken
         n_links *= 4
