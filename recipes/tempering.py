@@ -7,7 +7,7 @@ import evograph as eg
 toolbox = eg.dag_toolbox(eg.example())
 best = eg.Memetic().run(toolbox)
 
-tempering = eg.Tempering(tribes=6, temperatures=[1, 1.4, 2, 3, 5])
+tempering = eg.Tempering(tribes=6, temperatures=[1, 1.4, 2, 3, 6, 15])
 result = tempering.run(toolbox, start=best, stop=eg.Stop(generations=30), seed=1)
 print(result.posterior)
 

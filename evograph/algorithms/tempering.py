@@ -11,7 +11,7 @@ from evograph.genomes.binding import is_built_in
 from evograph.genomes.genome import Genome
 from evograph.runs.run import Run
 from evograph.sampling.population import Population
-from evograph.sampling.sampler import N_TRIBES, TEMPERATURES, Sampler
+from evograph.sampling.sampler import N_TRIBES, Sampler
 
 __all__ = ["Tempering"]
 
@@ -32,7 +32,8 @@ class Tempering(Algorithm):
     tribes
         The number of independent populations, whose spread measures the error.
     temperatures
-        Those of a tribe's members, rising from 1. Hotter ones cross deeper valleys.
+        Those of a tribe's members, rising from 1. Hotter ones cross deeper valleys. By default
+        there are four or five, up to 4 or 12.
 
     References
     ----------
@@ -47,12 +48,14 @@ class Tempering(Algorithm):
     """
 
     tribes: int = N_TRIBES
-    temperatures: Sequence[float] = TEMPERATURES
+    temperatures: Sequence[float] | None = None
 
     improves = True
 
     def __post_init__(self) -> None:
         check_count("tribes", self.tribes, 2)
+        if self.temperatures is None:
+            return
         ladder = tuple(self.temperatures)
         for temperature in ladder:
             check_number("temperatures", temperature, 1)

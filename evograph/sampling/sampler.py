@@ -21,14 +21,14 @@ lazy from evograph.sampling.undirected import approximate
 __all__ = [
     "AGREEMENT",
     "N_TRIBES",
-    "TEMPERATURES",
     "Sampler",
     "local_score_of",
     "standard_errors",
     "worst_error",
 ]
 
-N_TRIBES, TEMPERATURES = 4, (1.0, 1.4, 2.2, 4.0)
+N_TRIBES = 4
+_WARM, _HOT = (1.0, 1.4, 2.2, 4.0), (1.0, 1.5, 2.5, 5.0, 12.0)
 AGREEMENT = 0.04
 """The standard error of a probability up to which the tribes count as agreeing."""
 _FEW, _AGREEMENT_OF_FEW = 12, 0.009  # with so few variables, more precision is cheap
@@ -71,7 +71,7 @@ class Sampler:
             self._fit_cost = 1.0
         slowness = math.sqrt(self._fit_cost)
         self._n_draws = math.ceil(_STEPS_A_GENERATION / population.steps_a_draw / slowness)
-        self._least_work = min(max(40_000 * size, 600_000), 20_000 * size**2)
+        self._least_work = 12_000 * size**2 + 200_000 if size <= _FEW else 40_000 * size
         self._most_work = max(min(_LONGEST * self._least_work, _MOST_WORK), 8e6, self._least_work)
         self._warm_up = _WARM_UP * self._least_work / slowness
         self._next_check = float(self._least_work)
@@ -84,11 +84,15 @@ class Sampler:
         space: Space,
         starts: Sequence[Masks],
         n_tribes: int = N_TRIBES,
-        temperatures: Sequence[float] = TEMPERATURES,
+        temperatures: Sequence[float] | None = None,
     ) -> Sampler:
         """Found a population on the best graph known, which comes first, and any others."""
         if not score.has_likelihood:
             raise EvographError("A posterior needs a built-in score, which has a likelihood.")
+        if temperatures is None:
+            # Each further parent multiplies a table, so the valleys between its optima are deep.
+            is_hot = len(space) <= _FEW or score.dataset.n_discrete == len(space)
+            temperatures = _HOT if is_hot else _WARM
         known, lacking = support_for(score, space, starts[0])
         population = Population.found(starts, pack(known), pack(lacking), n_tribes, temperatures)
         sampler = cls(score, space, population)

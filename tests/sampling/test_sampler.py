@@ -114,3 +114,9 @@ def test_the_counted_arrows_are_the_patterns(size, density, seed):
     assert space.decode(pack(counts.arcs > 0)) == dag
     compelled = space.decode(pack(counts.compelled > 0)).directed
     assert set(compelled) == set(eg.to_pattern(dag, known=arrows).directed)
+
+
+def test_chains_cross_the_deep_valleys_of_tables():
+    frame = eg.simulate_discrete(eg.random_dag(8, 3, seed=2), 1000, seed=2)
+    result = eg.learn_dag(frame, family="discrete")
+    assert sampled_arcs(result) == pytest.approx(exact_arcs(result.problem), abs=0.05)
