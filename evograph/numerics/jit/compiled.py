@@ -32,16 +32,12 @@ LEAN = _UNCOUNTED | DEFERRED
 """The options of a function that only kernels call."""
 
 
-def _digest_kernel_sources() -> str:
-    digest, marks = hashlib.sha256(), (b"jit.compiled import", b"from llvmlite import")
-    for path in sorted(Path(__file__).parents[2].rglob("*.py")):
-        source = path.read_bytes()
-        if path.stem in ("regression", "custom", "score") or any(mark in source for mark in marks):
-            digest.update(source)
-    return digest.hexdigest()[:12]
+def _digest_sources() -> str:
+    sources = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
-_DIGEST = _digest_kernel_sources()
+_DIGEST = _digest_sources()
 
 
 def _compile[Function: Callable[..., Any]](function: Function, options: dict[str, Any]) -> Function:
