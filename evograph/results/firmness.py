@@ -26,12 +26,13 @@ def claimed_graph(result: Result) -> Graph:
     space = result.space
     if space.kind.has_hidden and result.has_posterior:
         return cast(MarkPosterior, result.posterior).graph
+    if space.kind.has_dag and result.interrupted and result.reading and not result.has_posterior:
+        return leave_open(result.dag, _required(result))
     if not (space.kind.has_dag and result.has_posterior):
         return result.best_guess
     dag = result.dag
     if is_cautious(result):
-        kept = {(a, b) for a, b in dag.directed if not space.allows(b, a)}
-        kept |= _firm(result)
+        kept = _required(result) | _firm(result)
         if result.equivalent and kept == {*result.pattern.directed}:
             return result.pattern
         return leave_open(dag, kept)
@@ -43,6 +44,10 @@ def claimed_graph(result: Result) -> Graph:
     if any(known[index[b], index[a]] for a, b in set(dag.directed) - compelled):
         kept |= _firm(result)
     return leave_open(dag, kept)
+
+
+def _required(result: Result) -> set[Edge]:
+    return {(a, b) for a, b in result.dag.directed if not result.space.allows(b, a)}
 
 
 def _firm(result: Result) -> set[Edge]:

@@ -149,8 +149,11 @@ class Result:
 
     @property
     def has_posterior(self) -> bool:
-        """Whether `posterior` exists. It needs a built-in score, and the data or a saved sample."""
-        if self._search is None:
+        """Whether `posterior` is at hand. It needs a built-in score, and the data or a sample.
+
+        After Ctrl-C, nothing samples until `posterior` itself is asked for.
+        """
+        if self._search is None or self.interrupted:
             return "posterior" in vars(self)
         return self._search.has_stock_evaluate and self.problem.score.has_likelihood
 
@@ -158,7 +161,7 @@ class Result:
     def posterior(self) -> Posterior:
         """Graphs sampled in proportion to exp(-score / 2), and the probability of each edge."""
         search = self.search
-        if not self.has_posterior:
+        if not (search.has_stock_evaluate and self.problem.score.has_likelihood):
             raise EvographError("A posterior needs a built-in score, which has a likelihood.")
         fit = (each for each in self.population if math.isfinite(sum(each.fitness.wvalues)))
         rivals = [masks for each in fit if not self.space.violation(masks := each.masks())]

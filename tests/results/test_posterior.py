@@ -1,5 +1,7 @@
 """What a result claims, and the probabilities behind it."""
 
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,3 +170,11 @@ def test_strength_is_signed_for_ordered_columns_of_any_type():
     assert strength["flag"] == pytest.approx(stats.pearsonr(x, frame["flag"] == "yes")[0], abs=0.02)
     assert strength["rating"] == pytest.approx(stats.pearsonr(x, frame["rating"])[0], abs=0.02)
     assert np.isnan(strength["colour"])
+
+
+def test_after_ctrl_c_nothing_is_sampled_or_claimed_unasked():
+    result = eg.learn_dag(eg.example(), callbacks=[lambda run: signal.raise_signal(signal.SIGINT)])
+    assert result.interrupted
+    assert "->" not in str(result)
+    assert "posterior" not in vars(result)
+    assert len(result.posterior.edges) >= result.dag.n_edges > 0

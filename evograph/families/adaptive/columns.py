@@ -23,14 +23,14 @@ def standardised(rows: Floats) -> Floats:
     """Give each row a mean of 0 and, unless it is constant, a variance of 1."""
     centred: Floats = rows - rows.mean(axis=-1, keepdims=True)
     squares = np.vecdot(centred, centred)[..., None] / rows.shape[-1]
-    centred[...] *= squares.clip(1e-24) ** -0.5
+    centred *= squares.clip(1e-24) ** -0.5
     return centred
 
 
 def shape_statistics(rows: Floats) -> Floats:
     """Test standardised rows for normality. For a normal one this is chi-squared on 2."""
     odd, even = contrasts(rows)
-    return rows.shape[1] * departure(odd.mean(axis=1), even.mean(axis=1))
+    return np.asarray(rows.shape[1] * departure(odd.mean(axis=1), even.mean(axis=1)))
 
 
 class Columns:

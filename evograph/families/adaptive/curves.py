@@ -11,7 +11,7 @@ __all__ = ["Splines", "most_curves"]
 
 def most_curves(n: float) -> int:
     """Give how many curves may follow a line, which grows at the usual rate for smoothing."""
-    return min(round(n**0.25) - 1, 8) if n >= 40 else 0
+    return min(round(0.85 * n**0.25) - 1, 8) if n >= 40 else 0
 
 
 class Splines(NamedTuple):

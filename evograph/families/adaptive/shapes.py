@@ -99,11 +99,11 @@ def _try(rows: Floats, n_lines: Ints, has_order: Bools, is_fine: Bools, pilots: 
     design = Design(rows, np.ones(rows.shape[1]), np.append(0, n_lines.cumsum()), n_lines)
     is_level = ~(has_order | is_fine)
 
-    def search(*form: Bools | None) -> Bools:
-        found = pilots.of_design(design, *form)
+    def search(bends: Bools | None, has_shape: Bools | None, mixers: Bools | None) -> Bools:
+        found = pilots.of_design(design, bends, has_shape, mixers)
         return found | (found.T & is_level & has_order[:, None])
 
-    parents = search()
+    parents = search(None, None, None)
     if is_overtime():
         return Trial(design, parents, np.zeros_like(parents), has_shape=False)
     noise = _residuals(design, parents)

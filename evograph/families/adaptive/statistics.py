@@ -86,7 +86,9 @@ class BlockScore(GaussianScore):
 
     def build_model(self) -> BlockModel:  # type: ignore[override]
         """Make the family's own named tuple."""
-        _, covariance, firsts, n_lines, n_curves, *for_shape, inflation = self.statistics
+        _, covariance, firsts, n_lines, n_curves, rows, has_shape, mixers, inflation = (
+            self.statistics
+        )
         n, size, width = float(self.dataset.n), len(n_lines), len(covariance)
         surcharges = np.zeros((size, size), np.float32)
         if inflation is not None:
@@ -95,12 +97,23 @@ class BlockScore(GaussianScore):
         offsets = n * n_lines * (math.log(2 * math.pi) + 1)
         most = min(width, 1024)
         return BlockModel(
-            *(covariance, firsts, n_lines, n_curves, surcharges, offsets, n, *for_shape),
+            *(
+                covariance,
+                firsts,
+                n_lines,
+                n_curves,
+                surcharges,
+                offsets,
+                n,
+                rows,
+                has_shape,
+                mixers,
+            ),
             chosen=np.empty(width, np.int64),
             taken=np.empty(size, np.int64),
             factors=np.empty((4, most, most)),
             partials=np.empty((most + int(n_lines.max()) + 2, width)),
-            spare=np.ones((4, max(width, self.statistics.rows.shape[1]))),
+            spare=np.ones((4, max(width, rows.shape[1]))),
         )
 
     @property
