@@ -10,6 +10,7 @@ latent confounders and selection bias. Artificial Intelligence 172.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Final
 
 import numpy as np
 
@@ -21,7 +22,10 @@ lazy from evograph.graphs.space import Space
 
 __all__ = ["ARROW", "CIRCLE", "MARK_CODES", "NO_EDGE", "TAIL", "Marks", "marks_in"]
 
-NO_EDGE, CIRCLE, ARROW, TAIL = 0, 1, 2, 3
+NO_EDGE: Final = 0
+CIRCLE: Final = 1
+ARROW: Final = 2
+TAIL: Final = 3
 MARK_CODES = {"circle": CIRCLE, "arrow": ARROW, "tail": TAIL}
 
 
