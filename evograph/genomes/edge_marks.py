@@ -36,10 +36,10 @@ class EdgeMarks(Genome):
 
     Examples
     --------
-    >>> space = eg.pag_problem(eg.example()[["altitude", "pests", "rainfall"]]).space
-    >>> print(EdgeMarks([3, 0, 0], space).to_graph())
-    altitude <-> pests
-    unconnected: rainfall
+    >>> from evograph.graphs.kinds import PAG
+    >>> print(EdgeMarks([1, 0, 3], eg.Space.unconstrained("abc", kind=PAG)).to_graph())
+    a -> b
+    b <-> c
     """
 
     settled: Masks | None = None
