@@ -200,7 +200,7 @@ class DagModel(FittedModel):
         Examples
         --------
         >>> print(eg.fit(eg.example(), eg.Graph(directed=[("pests", "harvest")])).summary())
-        DAG model (adaptive) with 1 edge, on 500 observations
+        DAG model (gaussian) with 1 edge, on 500 observations
         ...
         """
         lines = [*self._heading(), *self._fit_lines()]

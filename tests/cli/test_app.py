@@ -97,7 +97,7 @@ def test_a_checkpoint_resumes_and_a_start_is_used(run):
     resumed = run("dag linear.csv --generations 6 --checkpoint state.json")
     assert resumed == run("dag linear.csv --generations 6")
     run("dag linear.csv --algorithm elitist --generations 0 --start first.json --save next.json")
-    assert eg.Result.load("next.json").graph == eg.Result.load("first.json").graph
+    assert eg.Result.load("next.json").pattern == eg.Result.load("first.json").pattern
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -67,7 +67,7 @@ def test_comparing_counts_every_mark():
         eg.to_pattern,
         eg.Graph.to_formula,
         lambda graph: graph.to_text("bnlearn"),
-        lambda graph: eg.fit(eg.example().iloc[:, :5].set_axis([*"abcde"], axis=1), graph),
+        lambda graph: eg.fit(eg.example().iloc[:, :5].set_axis([*"abcde"], axis=1), graph, "mixed"),
         eg.Space.unconstrained("abcde", directed=True).encode,
         eg.Space.unconstrained("abcde", directed=False).encode,
     ],

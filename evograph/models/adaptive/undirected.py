@@ -30,7 +30,7 @@ class AdaptiveUndirectedModel(AdaptiveModel):
     Examples
     --------
     >>> table = eg.example().assign(pests=lambda t: 1.5 ** t["pests"])
-    >>> eg.fit(table, eg.Graph(undirected=[("pests", "harvest")], kind="undirected")).fill_in
+    >>> eg.fit(table, "pests:harvest", "adaptive").fill_in
     []
     """
 
