@@ -24,8 +24,6 @@ __all__ = [
     "to_pag",
 ]
 
-_SURE_HIDDEN = 0.7
-
 EDGE_STATES = {
     "->": (TAIL, ARROW),
     "<-": (ARROW, TAIL),
@@ -74,13 +72,10 @@ def graph_of_marks(nodes: Iterable[Hashable], names: Sequence[Hashable], marks: 
 def likeliest_marks(shares: Floats) -> Ints:
     """Choose the marks that are wrong least often, given ``shares[v, u, mark at v, mark at u]``.
 
-    But ``<->`` claims a cause that nobody measured, so needs a probability of 0.7.
     A directed edge that would close a cycle with likelier ones gets a circle for its tail.
     """
     near, far = np.array([(NO_EDGE, NO_EDGE), *reversed(EDGE_STATES.values())]).T
-    right = shares.sum(axis=3)[..., near] + shares.sum(axis=2)[..., far]
-    right[..., (near == ARROW) & (far == ARROW)] *= shares[..., ARROW, ARROW, None] >= _SURE_HIDDEN
-    best = right.round(9).argmax(axis=2)
+    best = (shares.sum(axis=3)[..., near] + shares.sum(axis=2)[..., far]).round(9).argmax(axis=2)
     marks: Ints = np.triu(near[best], 1) + np.triu(far[best], 1).T
     parents, tails = [0] * len(marks), np.argwhere(marks == TAIL).tolist()
     for source, target in sorted(tails, key=lambda pair: -shares[*pair, TAIL, ARROW]):
