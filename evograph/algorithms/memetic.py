@@ -60,7 +60,10 @@ class Memetic(Algorithm):
 
     def default_stop(self, problem: Problem) -> Stop:
         """Stop on a stall, whose length the kind of graph sets."""
-        return Stop(**problem.space.kind.default_limits(max(len(problem.space), 1)))
+        limits = problem.space.kind.default_limits(max(len(problem.space), 1))
+        # Few moves keep a graph decomposable, so gains there come far apart.
+        patience = 3 if problem.space.decomposable else 1
+        return Stop(**{name: patience * limit for name, limit in limits.items()})
 
     def initialise(self, run: Run) -> list[Genome]:
         """Improve the starting graphs, or else one new individual."""
