@@ -18,6 +18,7 @@ from evograph.search.dag.descent import OrderSearch
 __all__ = ["Pilots", "blankets_of"]
 
 _GENEROUS = 0.5  # the penalty of a graph that should hold every edge that any answer has
+_MANY = 50  # variables, beyond which long slides and cheap curves take most of a search's time
 
 
 class _Watchful(Budget):
@@ -49,7 +50,7 @@ class Pilots:
 
     def generous(self, design: Design, bends: Bools | None = None) -> Bools:
         """Search at a low penalty."""
-        return self.of_design(design, bends, penalty=_GENEROUS)
+        return self.of_design(design, None if len(design) > _MANY else bends, penalty=_GENEROUS)
 
     def of_tables(self, table: Dataset, *, generous: bool = False) -> Bools:
         """Search with tables of probabilities."""
@@ -61,7 +62,8 @@ class Pilots:
         # The first order is a guess for straight lines, which anything else may overturn.
         is_straight = score.equivalent and not score.dataset.n_discrete
         kicks, stream = 0 if is_straight else len(space), np.zeros(1, np.uint64)
-        OrderSearch(score, space).improve(
+        reach = score.reach if len(space) > _MANY else np.inf
+        OrderSearch(score, space, reach=reach).improve(
             order, masks, kicks=kicks, stream=stream, budget=_Watchful()
         )
         return unpack(masks)
