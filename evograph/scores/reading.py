@@ -84,7 +84,7 @@ class Reading:
         lines = [f"Read {'; '.join(groups)}. Fitted {'tables' if self.has_tables else form}."]
         if self.n_missing:
             cells = f"{self.n_missing:,} missing cell{'s' * (self.n_missing > 1)}"
-            lines[0] += f" Every row was used, despite {cells}."
+            lines[0] += f" No row was dropped for the {cells}."
         if self.codes:
             codes = [f"{quote(values, 4)} in {name!r}" for name, values in self.codes.items()]
             lines.append(f"Taken for missing, as codes or one-off answers: {_few(codes)}.")

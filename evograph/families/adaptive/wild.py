@@ -16,6 +16,7 @@ __all__ = ["Discounts", "find_codes", "find_fences"]
 _CODE = re.compile(r"-?(9*[789]|9+\.9+|88+|77+)|-1")
 _MOST_LISTED = 10_000
 _FEWEST_ROWS = 20
+_FARTHEST_ROWS = 5000  # more would carry the fence out among the wild cells themselves
 _STEP = 0.85  # between the latent values at which a tail's growth is measured
 _CHANCE = 0.02  # that a column whose tail goes on as it began has a cell past its fence
 _FAR = 1.5  # times the fence's distance from the median; a long tail's middle is nearer
@@ -127,7 +128,7 @@ def find_fences(margin: Margin) -> tuple[float, float]:
     n, values, scores = margin.counts.sum(), margin.values, margin.scores
     if n < _FEWEST_ROWS or len(values) < 10:
         return -np.inf, np.inf
-    reach = -ndtri(_CHANCE / n) / _STEP
+    reach = -ndtri(_CHANCE / min(n, _FARTHEST_ROWS)) / _STEP
     low = -_last_tame(-values[::-1], -scores[::-1], reach)
     return low, _last_tame(values, scores, reach)
 
