@@ -12,6 +12,7 @@ from evograph.foundation.errors import EvographError
 from evograph.graphs.formats import read_graph, respelled
 from evograph.graphs.graph import Graph, GraphLike
 from evograph.graphs.knowledge import Knowledge
+from evograph.graphs.queries import scored_graph
 from evograph.models.fit import dataset_for
 
 __all__ = ["load_graph", "read_knowledge", "read_table", "read_with_graph"]
@@ -39,10 +40,14 @@ def read_knowledge(
     return Knowledge(**written, **flags, max_parents=max_parents)
 
 
-def load_graph(file: Path, columns: Iterable[Hashable] = ()) -> Graph:
-    """Read a graph file or a saved result. A node takes the column's name that it spells."""
+def load_graph(file: Path, columns: Iterable[Hashable] = (), *, scored: bool = False) -> Graph:
+    """Read a graph file, or a saved result's claimed or scored graph.
+
+    A node takes the column's name that it spells.
+    """
     if file.suffix.lower() == ".json":
-        return respelled(eg.Result.load(file).graph, columns)
+        result = eg.Result.load(file)
+        return respelled(scored_graph(result) if scored else result.graph, columns)
     return read_graph(file, names=columns)
 
 
@@ -54,7 +59,7 @@ def read_with_graph(file: Path, table: Table, text: str) -> tuple[Dataset, Graph
     if result is not None and set(result.space.columns) <= set(dataset.columns):
         return dataset, result
     if is_file:
-        return dataset, load_graph(Path(text), dataset.columns)
+        return dataset, load_graph(Path(text), dataset.columns, scored=True)
     try:
         return dataset, Graph.from_formula(text, dataset.columns).to_formula()
     except EvographError as error:

@@ -53,7 +53,9 @@ class Job:
             check_resampling(dataset, trust.stability, trust.resampling)
         options |= vars(search) | {
             "knowledge": read_knowledge(search.knowledge, known, max_parents),
-            "start": [load_graph(search.start, dataset.columns)] if search.start else [],
+            "start": [load_graph(search.start, dataset.columns, scored=True)]
+            if search.start
+            else [],
         }
         given = {name: value for name, value in vars(limits).items() if value is not None}
         counted = {name: given.pop(name, None) for name in ("generations", "evaluations", "stall")}

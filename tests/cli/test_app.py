@@ -223,7 +223,7 @@ def test_ctrl_c_while_resampling_keeps_the_search(monkeypatch, capsys):
     monkeypatch.setattr(eg.Dataset, "resampled", lambda *_: signal.raise_signal(signal.SIGINT))
     command = "dag linear.csv --stability 5 --save r.json --graph consensus -o consensus.dot"
     assert main(command.split()) == 130
-    assert capsys.readouterr().out == f"{eg.Result.load('r.json')}\n"
+    assert capsys.readouterr().out == without_python(f"{eg.Result.load('r.json')}\n")
     assert not Path("consensus.dot").exists()
 
 
